@@ -1,0 +1,1 @@
+"""fabricc: a compiler for GPU-cluster fabrics."""

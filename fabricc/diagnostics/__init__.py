@@ -1,0 +1,21 @@
+"""What the compiler has to say, and where in the user's files it applies."""
+
+from fabricc.diagnostics.diagnostic import Diagnostic, Fault, Label, Log, Severity, error, note, warning
+from fabricc.diagnostics.source import Source, Span, Unreadable, decode, read_bytes, read_source
+
+__all__ = [
+    "Diagnostic",
+    "Fault",
+    "Label",
+    "Log",
+    "Severity",
+    "Source",
+    "Span",
+    "Unreadable",
+    "decode",
+    "error",
+    "note",
+    "read_bytes",
+    "read_source",
+    "warning",
+]

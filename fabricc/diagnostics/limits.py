@@ -1,0 +1,17 @@
+"""The most that fabricc takes on. Each is above any real cluster, and is checked before memory is taken."""
+
+DEVICES = 500_000
+UNITS = 500_000
+RACKS = 500_000
+LINKS = 6_000_000
+CAGES = 24_000_000
+CAGES_IN_GROUP = 4_096
+PORTS_IN_MODEL = 32_768
+SPLIT = 64
+TIERS = 16
+NESTING = 32
+IMPORTS = 256
+NAME_LENGTH = 200
+NUMBER = 10**15
+DESIGN_BYTES = 4 * 2**20
+DATA_BYTES = 1024 * 2**20

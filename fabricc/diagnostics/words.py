@@ -1,0 +1,53 @@
+"""Numbers, lists and suggestions as messages spell them."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+EXAMPLES = 3
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("leaf"):
+        return noun[:-1] + "ves"
+    return noun + ("es" if noun.endswith(("s", "ch", "x")) else "s")
+
+
+def count(number: int, noun: str) -> str:
+    """`1 leaf`, `1,024 leaves`."""
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def number(value: float | Fraction, places: int = 2) -> str:
+    text = f"{float(value):,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def speed(gbps: float) -> str:
+    return f"{number(gbps / 1000)}T" if gbps >= 1000 else f"{number(gbps)}G"
+
+
+def power(watts: float) -> str:
+    if watts >= 1e6:
+        return f"{number(watts / 1e6, 3)} MW"
+    return f"{number(watts / 1e3, 1)} kW" if watts >= 1e3 else f"{number(watts, 0)} W"
+
+
+def ratio(value: float | Fraction) -> str:
+    return f"{number(value)}:1"
+
+
+def listed(items: Iterable[object], last: str = "and", most: int = 12) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def suggest(wrong: str, known: Iterable[str], what: str = "") -> str:
+    """A help line: the nearest known name or, given `what` they are, a list of them."""
+    import difflib
+
+    names = {name.casefold(): name for name in known}
+    if close := difflib.get_close_matches(wrong.casefold(), names, n=1, cutoff=0.6):
+        return f"did you mean `{names[close[0]]}`?"
+    return f"{what}: {listed((f'`{name}`' for name in names.values()), most=24)}" if what and names else ""
