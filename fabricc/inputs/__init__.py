@@ -1,0 +1,1 @@
+"""Readers of sheets, captures and locks, to plain records."""

@@ -1,0 +1,83 @@
+"""Delimited text to a Sheet, whatever its separator."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+
+from fabricc.diagnostics import Source, Unreadable
+from fabricc.diagnostics.source import TooLarge
+from fabricc.inputs.sheet_cells import Sheet
+from fabricc.inputs.sheet_guard import CELLS, ROWS, too_many_cells
+
+_SAMPLE_ROWS = 200
+_INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2007: " ", 0x200B: None, 0x200E: None, 0x200F: None, 0xFEFF: None}
+_PROTECTED = re.compile(r"""^'(?='*[-=+@])|^="(.*)"$""")
+
+
+def tidy(text: str) -> str:
+    """Without the blanks and invisible marks that pasting brings along."""
+    return (text if text.isascii() else text.translate(_INVISIBLE)).strip()
+
+
+def csv_sheet(source: Source) -> Sheet:
+    text = source.text
+    if "\0" in text.rstrip("\0"):
+        raise Unreadable(f"cannot read {source.name}: it is neither text nor an xlsx workbook")
+    delimiter = _delimiter(text)
+    if text.count("\n") > ROWS or text.count(delimiter) > CELLS:
+        raise TooLarge(too_many_cells(source.name))
+    lines = text.rstrip("\0\x1a").split("\n")
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    clean = str.strip if text.isascii() else tidy
+    shared: dict[str, str] = {}  # names repeat, so each is held once
+    rows, first_lines = [], [0]
+    try:
+        for row in reader:
+            cells = list(map(clean, row))
+            rows.append(list(map(shared.setdefault, cells, cells)))
+            first_lines.append(reader.line_num)
+    except csv.Error:
+        raise _unclosed(source, first_lines[-1]) from None
+    if len(rows) < len(lines):
+        _refuse_stray_quotes(source, lines, first_lines, delimiter)
+    if "'" in text or '="' in text:
+        protected = {cell: _PROTECTED.sub(r"\1", cell) for cell in shared if _PROTECTED.match(cell)}
+        rows = [list(map(protected.get, row, row)) for row in rows] if protected else rows
+    return Sheet("", source, rows, delimiter, first_lines if len(rows) < len(lines) else ())
+
+
+def _delimiter(text: str) -> str:
+    """The one that Excel's `sep=` line states, or else the one that cuts most rows into the same number of cells."""
+    if stated := re.match(r'"?sep=([,;\t|])', text, re.IGNORECASE):
+        return stated[1]
+    sample = text[: 2**16].splitlines(keepends=True)
+
+    def regularity(delimiter: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in islice(_rows(sample, delimiter), _SAMPLE_ROWS) if len(row) > 1)
+        return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+
+    # Rows may be ragged, so a delimiter that nearly every row holds beats one that fewer hold regularly.
+    def reach(delimiter: str) -> int:
+        return sum(len(row) > 1 for row in islice(_rows(sample, delimiter), _SAMPLE_ROWS))
+
+    return max(",;\t|", key=lambda delimiter: (reach(delimiter), regularity(delimiter)))
+
+
+def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _refuse_stray_quotes(source: Source, lines: list[str], first_lines: list[int], delimiter: str) -> None:
+    """A quote that is never closed would swallow the rows after it."""
+    for first, after in pairwise(first_lines):
+        if after - first > 1:
+            try:
+                list(csv.reader(lines[first:after], delimiter=delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                raise _unclosed(source, first) from None
+
+
+def _unclosed(source: Source, line: int) -> Unreadable:
+    return Unreadable(f'cannot read {source.name}: a cell on line {line + 1} never ends; look for a lone `"`')

@@ -1,0 +1,110 @@
+"""Refuses a workbook that would take far more memory than its size suggests, before it is opened."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+
+from fabricc.diagnostics import Unreadable, limits
+from fabricc.diagnostics.source import TooLarge
+
+ROWS = limits.LINKS + 1_000
+CELLS = 100_000_000
+PARTS = 20_000
+_SMALL = 32 * 2**20  # unpacked bytes that are harmless however well they pack
+_PACKING = 100  # sheets pack about 10 to 1, and zip bombs 1,000 to 1
+_SPARSE_CELLS = 5_000_000
+_CHUNK = 2**22
+
+_FAR_CELL = re.compile(rb"""r\s*=\s*["'](?:[A-Za-z]{2,}\d|[A-Za-z]?\d{6})""")
+_ROW_OR_CELL = re.compile(rb"<(?:\w+:)?(row|c)(?=[\s>/])([^<>]*)>")
+_REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]{0,9})\$?(\d{1,12})""")
+_STRING_END = re.compile(rb"</(?:\w+:)?si>")
+_STRING_USE = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>\s*(\d{1,12})""")
+_STRING_COUNT = re.compile(rb"""uniqueCount\s*=\s*["']\d{9}""")
+
+
+def too_many_cells(name: str) -> str:
+    return f"{name} is larger than the limit of {ROWS:,} rows or {CELLS:,} cells"
+
+
+def guard(data: bytes, name: str) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as package:
+            _inspect(package, min(4 * limits.DATA_BYTES, max(_SMALL, _PACKING * len(data))), name)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError):
+        raise Unreadable(f"cannot read {name}: the workbook is damaged; open it and save it again") from None
+
+
+def _inspect(package: zipfile.ZipFile, room: int, name: str) -> None:
+    bomb = TooLarge(f"{name} unpacks to more than {room // 2**20:,} MB, the limit for a workbook of its size")
+    parts = package.infolist()
+    if len(parts) > PARTS or sum(part.file_size for part in parts) > room:
+        raise bomb
+    if not any(part.filename.casefold().endswith("workbook.xml") for part in parts):
+        raise Unreadable(f"cannot read {name}: it is not an xlsx workbook; save it as xlsx or CSV")
+    long_strings: dict[int, int] = {}
+    copied = 0
+    for part in sorted(parts, key=lambda part: "sharedstrings" not in part.filename.casefold()):
+        if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError
+        stated, part.file_size = part.file_size, room + 1  # so that a size that lies does not end the reading
+        if "sharedstrings" in part.filename.casefold():
+            strings = b"".join(_chunks(package, part, stated))
+            if _STRING_COUNT.search(strings):
+                raise bomb
+            long_strings = {i: len(text) for i, text in enumerate(_STRING_END.split(strings)) if len(text) > 500}
+            continue
+        far = False
+        for chunk in _chunks(package, part, stated):
+            far = far or bool(_FAR_CELL.search(chunk)) or b"<c>" in chunk or b"<c t" in chunk
+            if long_strings:  # each use of a shared string is a copy of it
+                uses = Counter(_STRING_USE.findall(chunk))
+                copied += sum(long_strings.get(int(string), 0) * times for string, times in uses.items())
+        if copied > max(room, 8 * _SMALL):
+            raise bomb
+        if far and stated < _SMALL * 8:
+            _refuse_sparse(_chunks(package, part, stated), name)
+
+
+def _chunks(package: zipfile.ZipFile, part: zipfile.ZipInfo, stated: int) -> Iterator[bytes]:
+    """A part's XML, cut only between rows."""
+    rest = b""
+    with package.open(part) as file:
+        while more := file.read(_CHUNK):
+            stated -= len(more)
+            if stated < 0:
+                raise zipfile.BadZipFile
+            rest += more
+            cut = rest.rfind(b"row>") + 4 if b"row>" in more else len(rest)
+            yield rest[:cut]
+            rest = rest[cut:]
+    yield rest
+
+
+def _refuse_sparse(chunks: Iterator[bytes], name: str) -> None:
+    """A sheet is read as a full rectangle, so one stray value in its far corner costs gigabytes."""
+    row = column = height = width = filled = 0
+    for chunk in chunks:
+        for tag, attributes in _ROW_OR_CELL.findall(chunk):
+            stated = _REFERENCE.search(attributes)
+            if tag == b"row":
+                row, column = int(stated[2]) if stated else row + 1, 0
+                continue
+            column = _column_number(stated[1]) if stated else column + 1
+            if not attributes.endswith(b"/"):
+                height, width, filled = max(height, int(stated[2]) if stated else row), max(width, column), filled + 1
+    if height * width > min(CELLS, max(_SPARSE_CELLS, 20 * filled)):
+        raise TooLarge(
+            f"{name} has a sheet of {height:,} rows by {width:,} columns, nearly all empty; "
+            "delete the stray cells far from the table"
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + letter - ord("A") + 1
+    return number

@@ -1,0 +1,68 @@
+"""An xlsx workbook to Sheets of text."""
+
+import datetime
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fabricc.diagnostics import Source, Unreadable
+from fabricc.inputs.sheet_cells import Dated, Numeric, Sheet
+from fabricc.inputs.sheet_csv import tidy
+from fabricc.inputs.sheet_guard import guard
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+
+def xlsx_sheets(data: bytes, name: str, wanted: Callable[[str], bool] | None) -> list[Sheet]:
+    """The wanted worksheets, or else all that are not hidden."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    guard(data, name)
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
+            return [
+                Sheet(sheet.name, Source(name), _rows(workbook.get_sheet_by_name(sheet.name)))
+                for sheet in workbook.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet
+                and (wanted(sheet.name) if wanted else sheet.visible == SheetVisibleEnum.Visible)
+            ]
+    except (KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException:  # a panic in calamine is not an Exception
+        raise Unreadable(f"cannot read {name}: the workbook is damaged; open it and save it again") from None
+
+
+class _Texts(dict[object, str]):
+    """Each distinct value is spelt once."""
+
+    def __missing__(self, value: object) -> str:
+        if isinstance(value, str):
+            text = tidy(value)
+        elif isinstance(value, float):
+            text = str(int(value)) if value.is_integer() else Numeric(f"{value:.15g}")
+        elif isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+            text = Dated(value)
+        else:
+            text = str(value)
+        self[value] = text
+        return text
+
+
+def _rows(sheet: "CalamineSheet") -> list[list[str]]:
+    spell = _Texts().__getitem__
+    rows = []
+    values = sheet.to_python(skip_empty_area=False)
+    values.reverse()
+    while values:
+        row = values.pop()
+        if bool in map(type, row):  # True and 1.0 are one key to a dict
+            row = [str(value).upper() if isinstance(value, bool) else value for value in row]
+        rows.append(list(map(spell, row)))
+    room = len(rows) * len(rows[0]) if rows else 0  # merges that overlap cannot fill more than the sheet
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if room > 0 and top < len(rows) and left < len(rows[top]):
+            room -= bottom - top
+            for below in rows[top + 1 : bottom + 1]:
+                below[left] = rows[top][left]
+    return rows
