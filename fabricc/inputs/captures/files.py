@@ -1,0 +1,94 @@
+"""Tells a capture's format from its text, never from its file name."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fabricc.diagnostics import Source, Unreadable, decode, limits, read_bytes
+from fabricc.diagnostics.source import TooLarge
+from fabricc.inputs.captures import ibdiagnet, iblinkinfo, ibnetdiscover, lldp, name_map
+from fabricc.inputs.captures.combine import combine
+from fabricc.inputs.captures.records import Capture
+
+_INFINIBAND = (
+    (ibnetdiscover.RECORDS_SIGN, ibnetdiscover.read_records),
+    (ibnetdiscover.PORTS_SIGN, ibnetdiscover.read_ports),
+    (iblinkinfo.SIGN, iblinkinfo.read),
+    (ibdiagnet.LST_SIGN, ibdiagnet.read_lst),
+    (ibdiagnet.DB_CSV_SIGN, ibdiagnet.read_db_csv),
+)
+_KNOWN = "ibnetdiscover, iblinkinfo, an .lst, ibdiagnet2.db_csv, a node-name map, or LLDP from lldpctl, Cumulus or EOS"
+_HEAD = 2**16
+_TERMINAL_NOISE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\x1b[=>]|\x1b\][^\x07\n]{0,200}\x07| ?--More-- ?|\x08")
+
+
+def read_captures(paths: Iterable[Path]) -> Capture:
+    """Files, and folders of them, as one capture. `NAME=FILE` says whose LLDP table a file is. Raises Unreadable."""
+    parts: list[Capture] = []
+    names: dict[int, str] = {}
+    for owner, path in _files(paths):
+        source = Source(str(path), decode(_unzipped(path)))
+        found = _read(source, owner)
+        if isinstance(found, Capture):
+            parts.append(found)
+        elif found is not None:
+            names |= found
+        else:
+            what = "is none of these: " + _KNOWN if source.text.strip() else "is empty"
+            raise Unreadable(f"{path} {what}")
+    if not parts:
+        raise Unreadable("a node-name map holds no links; give a capture with it")
+    return combine(parts, names)
+
+
+def capture_of(source: Source) -> Capture | None:
+    """The capture in a text that is already read, or None if the text is something else. Raises Unreadable."""
+    found = _read(source, "")
+    return combine([found], {}) if isinstance(found, Capture) else None
+
+
+def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
+    if any(noise in source.text for noise in ("\x1b", "\x08", "--More--", "\xa0")):
+        source = Source(source.name, _TERMINAL_NOISE.sub("", source.text).replace("\xa0", " "))
+    # The head nearly always tells, and spares a search of the whole for each format that it is not.
+    for end in (_HEAD, len(source.text)):
+        for sign, reader in _INFINIBAND:
+            if sign.search(source.text, 0, end):
+                capture = reader(source)
+                if not capture.links and not capture.dark:
+                    raise Unreadable(f"{source.name} looks like {capture.formats[0]} output, but holds no link")
+                return capture
+    return name_map.read(source) if name_map.SIGN.search(source.text) else lldp.read(source, owner)
+
+
+def _files(paths: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+    for path in paths:
+        owner, equals, rest = str(path).partition("=")
+        try:
+            if equals and rest and not path.exists():
+                yield owner, Path(rest)
+            elif path.is_dir():
+                inside = sorted(file for file in path.rglob("[!.]*") if file.is_file())
+                if not inside:
+                    raise Unreadable(f"{path} is an empty folder")
+                yield from (("", file) for file in inside)
+            else:
+                yield "", path
+        except OSError as failure:
+            raise Unreadable(f"cannot read {path}: {(failure.strerror or str(failure)).lower()}") from None
+
+
+def _unzipped(path: Path) -> bytes:
+    data = read_bytes(path, limits.DATA_BYTES)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.DATA_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise Unreadable(f"cannot read {path}: its gzip data is damaged") from None
+    if len(data) > limits.DATA_BYTES:
+        raise TooLarge(f"{path} unpacks to more than the limit of {limits.DATA_BYTES // 2**20:,} MB")
+    return data

@@ -1,0 +1,85 @@
+"""LLDP neighbour tables. One file may hold those of many systems, each after a prompt, a banner or a prefix."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fabricc.diagnostics import Source
+from fabricc.inputs.captures import lldp_json, lldp_text
+from fabricc.inputs.captures.lldp_text import Neighbour
+from fabricc.inputs.captures.records import Capture, Seen, SeenLink
+
+_HOST = r"[A-Za-z0-9][\w.-]{0,252}"
+_PREFIX = re.compile(rf"({_HOST})(?::| +\|)(?: |$)")  # pdsh, clush
+_TITLE = re.compile(
+    rf"^[ \t]*\[?(?:[\w.-]{{1,64}}@)?({_HOST})(?:[:( ][^\n#$>]{{0,80}})?[#$>] ?(?P<command>[^\n]{{0,80}}lldp[^\n]*)$"
+    rf"|^==> (?P<file>[^\n]+) <==$"  # tail, head
+    rf"|^-{{10,20}}\n({_HOST})(?: \(1\))?\n-{{10,20}}$"  # clush -b, dshbak
+    rf"|^({_HOST}) \| (?:CHANGED|SUCCESS) \| rc=0 >>$",  # ansible
+    re.MULTILINE,
+)
+_ONE_PORT = re.compile(r"\d|\|")
+_LINK_SPEED = re.compile(r"(\d{1,5}(?:\.\d)?) ?(T|G|M|Base)", re.IGNORECASE)
+_GBPS = {"t": 1000, "g": 1, "m": 0.001, "base": 0.001}
+
+
+class _Section(NamedTuple):
+    text: str
+    name: str = ""
+    file: str = ""
+    whole: bool = True  # the command asked for every port
+
+
+def read(source: Source, owner: str = "") -> Capture | None:
+    """None if the file holds no LLDP table. `owner` is the system that printed it, where the file does not say."""
+    capture = Capture(("lldp",))
+    known: dict[str, int] = {}
+
+    def node(name: str, description: str) -> int:
+        index = known.setdefault(name.casefold() or f"\0{description}", len(capture.nodes))
+        if index == len(capture.nodes):
+            capture.nodes.append(Seen("unknown", description, name=name))
+        return index
+
+    for text, title, titled_file, whole in _sections(source):
+        tables = lldp_json.read(source.name, text)
+        if tables is None and (table := lldp_text.read(text)) is not None:
+            tables = {lldp_text.own_name(text): table}
+        for name, neighbours in (tables or {}).items():
+            name = name or title or owner
+            file = "" if name else titled_file or source.name
+            here = node(name, name or file)
+            capture.nodes[here].file = file
+            capture.nodes[here].surveyed |= whole
+            for each in neighbours:
+                if each.local and (each.system or each.chassis or each.port):
+                    nameless = each.system.casefold().partition(".")[0] == "localhost"
+                    system = "" if nameless else each.system
+                    there = node(system, system or each.chassis or f"{each.system} {each.port}".strip())
+                    gbps = _gbps(each)
+                    capture.links.append(SeenLink(here, each.local, there, each.port, gbps, 0, True, each.description))
+    return capture if capture.nodes else None
+
+
+def _gbps(neighbour: Neighbour) -> float:
+    found = _LINK_SPEED.match(neighbour.speed)
+    return float(found[1]) * _GBPS[found[2].lower()] if found else 0
+
+
+def _sections(source: Source) -> Iterator[_Section]:
+    by_prefix: dict[str, list[str]] = {}
+    lines = [line for line in source.text.split("\n") if line.strip()]
+    for line in lines:
+        if found := _PREFIX.match(line):
+            by_prefix.setdefault(found[1], []).append(line[found.end() :])
+    if sum(map(len, by_prefix.values())) > 0.7 * len(lines):
+        for host, own in by_prefix.items():
+            yield _Section("\n".join(own), host)
+        return
+    section, start = _Section(""), 0
+    for found in _TITLE.finditer(source.text):
+        yield section._replace(text=source.text[start : found.start()])
+        command = re.sub(r"json0|\| *(json|no-more)", "", found["command"] or "")
+        name = found[1] or found[4] or found[5] or ""
+        section, start = _Section("", name, found["file"] or "", not _ONE_PORT.search(command)), found.end()
+    yield section._replace(text=source.text[start:])
