@@ -46,6 +46,7 @@ class Table:
     sheet: Sheet
     header: int
     columns: Mapping[str, int]
+    headed: bool = True
 
     @cached_property
     def rows(self) -> list[int]:
@@ -61,7 +62,8 @@ class Table:
             cells = [row[position] if position < len(row) else "" for position in positions]
             return any(cells) and cells != [self.sheet.cell(self.header, position).text for position in positions]
 
-        return [index for index in range(self.header + 1, len(rows)) if holds_data(rows[index])]
+        below = [index for index in range(self.header + 1, len(rows)) if holds_data(rows[index])]
+        return below if self.headed else [self.header, *below]
 
     def heading(self, name: str) -> Cell:
         return self.sheet.cell(self.header, self.columns[name])
@@ -72,6 +74,11 @@ class Table:
         if position is None:
             return [""] * len(self.rows)
         return [row[position] if position < len(row) else "" for row in map(rows.__getitem__, self.rows)]
+
+    def differs(self, name: str, position: int) -> bool:
+        """Whether the column at `position` is filled, and is no copy of the named one."""
+        cells = [self.sheet.cell(row, position).text for row in self.rows]
+        return any(cells) and cells != self.column(name)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -161,8 +168,7 @@ def find_table(sheet: Sheet, columns: Sequence[Column]) -> Table | None:
     table = Table(sheet, header, {name: positions[0] for name, positions in found.items()})
     for name, (first, *others) in found.items():
         for other in others:
-            cells = [sheet.cell(row, other).text for row in table.rows]
-            if any(cells) and cells != table.column(name):
+            if table.differs(name, other):
                 problem = f"columns {letters(first)} and {letters(other)} could both be `{name}`"
                 raise Fault(sheet.cell(header, other).error(problem, "rename or delete one of them"))
     return table

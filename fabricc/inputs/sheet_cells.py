@@ -21,7 +21,9 @@ _METRES = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters", "mtr"), 1.0),
     **dict.fromkeys(("ft", "foot", "feet", "'", "’"), 0.3048),
     **dict.fromkeys(("in", "inch", "inches", '"'), 0.0254),
-    "cm": 0.01, "mm": 0.001, "km": 1000.0,
+    "cm": 0.01,
+    "mm": 0.001,
+    "km": 1000.0,
 }
 
 
@@ -111,6 +113,9 @@ class Cell:
         if unit or not value.is_integer():
             raise Fault(self.error(f"the {what} must be a whole number, not `{self.text}`"))
         return int(value)
+
+    def number(self, what: str) -> float:
+        return self._quantity(what)[0]
 
     def metres(self, unit: str = "m") -> float:
         """A length such as `12,5`, `12.5 m` or `40ft`. A bare number is in `unit`."""

@@ -18,7 +18,8 @@ _PACKING = 100  # sheets pack about 10 to 1, and zip bombs 1,000 to 1
 _SPARSE_CELLS = 5_000_000
 _CHUNK = 2**22
 
-_FAR_CELL = re.compile(rb"""r\s*=\s*["'](?:[A-Za-z]{2,}\d|[A-Za-z]?\d{6})""")
+# A column's letters, and the most columns that there can be if no cell has such letters.
+_WIDTHS = ((rb"[A-Z]{2}", 26), (rb"[B-Z][A-Z]|[A-Z]{3}", 52), (rb"[A-Z]{3}", 702), (rb"(?!)", 26**9))
 _ROW_OR_CELL = re.compile(rb"<(?:\w+:)?(row|c)(?=[\s>/])([^<>]*)>")
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]{0,9})\$?(\d{1,12})""")
 _STRING_END = re.compile(rb"</(?:\w+:)?si>")
@@ -57,16 +58,43 @@ def _inspect(package: zipfile.ZipFile, room: int, name: str) -> None:
                 raise bomb
             long_strings = {i: len(text) for i, text in enumerate(_STRING_END.split(strings)) if len(text) > 500}
             continue
-        far = False
+        extent = _Extent()
         for chunk in _chunks(package, part, stated):
-            far = far or bool(_FAR_CELL.search(chunk)) or b"<c>" in chunk or b"<c t" in chunk
+            extent.cover(chunk)
             if long_strings:  # each use of a shared string is a copy of it
                 uses = Counter(_STRING_USE.findall(chunk))
                 copied += sum(long_strings.get(int(string), 0) * times for string, times in uses.items())
         if copied > max(room, 8 * _SMALL):
             raise bomb
-        if far and stated < _SMALL * 8:
+        if extent.cells > min(CELLS, max(_SPARSE_CELLS, stated)):
             _refuse_sparse(_chunks(package, part, stated), name)
+
+
+class _Extent:
+    """A quick upper bound on the size of a sheet, which spares nearly every workbook the exact count."""
+
+    def __init__(self) -> None:
+        self._digits, self._width, self._rows, self._longest_row = 3, 0, 0, 0
+
+    def cover(self, chunk: bytes) -> None:
+        rows = chunk.split(b"row>")
+        self._rows += len(rows)
+        self._longest_row = max(self._longest_row, *(row.count(b"<c") + row.count(b":c") for row in rows))
+        start = 0
+        while self._digits < 12:
+            beyond = rb"""r\s*=\s*["']\$?(?:[A-Z$]*\d{%d}|((?:%s)[A-Z$]*\d|[a-z]+\d))"""
+            found = re.compile(beyond % (self._digits + 1, _WIDTHS[self._width][0])).search(chunk, start)
+            if not found:
+                break
+            start = found.start()
+            if found[1] and self._width < len(_WIDTHS) - 1:
+                self._width += 1
+            else:
+                self._digits += 1
+
+    @property
+    def cells(self) -> int:
+        return max(int(10**self._digits), self._rows) * max(_WIDTHS[self._width][1], self._longest_row)
 
 
 def _chunks(package: zipfile.ZipFile, part: zipfile.ZipInfo, stated: int) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 import datetime
 import io
+import random
 import zipfile
 
 import openpyxl
@@ -134,3 +135,30 @@ def test_a_value_in_the_far_corner_is_refused(tmp_path):
     data = workbook([["device", "port"]], lambda sheet: sheet.cell(1_048_576, 16_384, "x"))
     with pytest.raises(TooLarge, match="1,048,576 rows by 16,384 columns"):
         table_of(tmp_path, data)
+
+
+def test_one_long_string_used_everywhere_is_refused(tmp_path):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as package:
+        package.writestr("xl/workbook.xml", "<workbook/>")
+        package.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 32_000}</t></si></sst>")
+        package.writestr("xl/worksheets/sheet1.xml", ("<row>" + '<c t="s"><v>0</v></c>' * 20 + "</row>") * 500)
+    data = saved.getvalue()
+    with pytest.raises(TooLarge, match="unpacks to more than"):
+        table_of(tmp_path, data)
+
+
+def test_damaged_workbooks_never_give_a_traceback(tmp_path):
+    chance, outcomes = random.Random(1), set()
+
+    def damage(name, xml):
+        at = chance.randrange(len(xml))
+        piece = chance.choice([b"", b"<", b'"', b"99999999999", b"ZZZZ", b"-1", b"\xff"])
+        return xml[:at] + piece + xml[at + chance.randrange(9) :] if chance.random() < 0.3 else xml
+
+    for _ in range(150):
+        try:
+            outcomes.add(type(table_of(tmp_path, repacked(SAVED["workbook"], damage))).__name__)
+        except (Unreadable, Fault) as refusal:
+            outcomes.add(type(refusal).__name__)
+    assert {"Table", "Unreadable"} <= outcomes

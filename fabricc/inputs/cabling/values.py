@@ -1,0 +1,117 @@
+"""What the cells of a cable sheet mean."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from fabricc.diagnostics import Fault, Log
+from fabricc.inputs.sheet import Row, Table
+from fabricc.inputs.sheet_cells import turned_into_date
+
+T = TypeVar("T")
+
+FORMAT = 1
+MOST_ERRORS = 100
+NOTHING = frozenset(("", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "none", "null", "tbd", "unknown", "auto"))
+_GENERATIONS = {"SDR": 10, "DDR": 20, "QDR": 40, "FDR10": 40, "FDR": 56, "EDR": 100, "HDR": 200, "NDR": 400, "XDR": 800}
+_MEDIA = {
+    "cat6": r"\bcat ?[5-8]|rj-?45|base-?t\b",
+    "acc": r"\ba[ce]c\b|dac-active|active copper",
+    "dac": r"\bdac\b|twinax|passive copper",
+    "aoc": r"\baoc\b|active optical",
+    "mmf": r"\bmmf?\b|\bom[1-5]\b|multi-? ?mode",
+    "smf": r"\bsmf?\b|\bos[12]\b|single-? ?mode",
+}
+INFINIBAND = re.compile(r"(?<![a-z])(?:[efhnx]dr|infiniband|ib)(?![a-z])", re.IGNORECASE)
+
+
+class Reader:
+    """Reads a table a column at a time, working out each distinct text once. Each bad cell is one error."""
+
+    def __init__(self, table: Table, log: Log) -> None:
+        self.table, self.log = table, log
+        self.bad: set[int] = set()
+        self.skipped: set[int] = set()
+        self._refuse_newer()
+
+    def column(self, name: str, read: Callable[[Row, str], T], blank: T, required: bool = False) -> list[T]:
+        if name not in self.table.columns:
+            return [blank] * len(self.table)
+        known: dict[str, T] = {}
+        values = []
+        for index, text in enumerate(self.table.column(name)):
+            if text in known:
+                values.append(known[text])
+                continue
+            value = blank
+            if index not in self.skipped:
+                try:
+                    if required or text.casefold() not in NOTHING:
+                        value = read(self.table[index], name)
+                    known[text] = value
+                except Fault as fault:
+                    self.bad.add(index)
+                    if fault.diagnostic and len(self.bad) <= MOST_ERRORS:
+                        self.log.add(fault.diagnostic)
+            values.append(value)
+        return values
+
+    def _refuse_newer(self) -> None:
+        headings = [cell.casefold() for cell in self.table.sheet.rows[self.table.header]]
+        if "fabricc_format" in headings:
+            at = headings.index("fabricc_format")
+            for row in self.table.rows[:100]:
+                cell = self.table.sheet.cell(row, at)
+                if cell.text and cell.integer("format") > FORMAT:
+                    problem = f"this table has format {cell.text}, and this fabricc reads up to {FORMAT}"
+                    raise Fault(cell.error(problem, "upgrade fabricc"))
+
+
+def text(row: Row, name: str) -> str:
+    return " ".join(row[name].split())
+
+
+def label(row: Row, name: str) -> str:
+    return " ".join(row.cell(name).label(name.removeprefix("a_").removeprefix("b_")).split())
+
+
+def height(row: Row, name: str) -> int:
+    """The lowest U in `41`, `U41`, `RU 41-42` or `u17L`. A PDU's `rear` is no height, and no error."""
+    found = re.findall(r"\d+", row[name][:20])
+    return 0 if turned_into_date(row[name]) else min((int(u) for u in found if int(u) < 100), default=0)
+
+
+def index(row: Row, name: str) -> int:
+    """The number of a rail or plane: `3`, `rail 3`, or `C`."""
+    if found := re.fullmatch(r"(?:[a-z]+[-_ ]?)?(\d{1,3})|([a-z])", row[name].casefold()):
+        return int(found[1]) + 1 if found[1] else ord(found[2]) - ord("a") + 2
+    raise Fault(row.cell(name).error(f"the {name} must be a number, not `{row[name]}`"))
+
+
+def speed(row: Row, name: str) -> float:
+    """Gb/s from `400`, `400G`, `1.6T`, `NDR`, `NDR200`, or `200000` in Mb/s."""
+    stated = row.cell(name).label("speed").upper()
+    if found := re.search(r"(?<![\d.,])(\d{1,9}(?:[.,]\d{1,2})?) ?([MGT])|^(\d{1,9}(?:[.,]\d{1,2})?)$", stated):
+        value = float((found[1] or found[3]).replace(",", "."))
+        megabits = "mb" in row.table.heading(name).text.casefold() or (value >= 1000 and value % 1600 != 0)
+        unit = found[2] or ("M" if megabits or value > 6400 else "G")
+        return value * {"M": 1, "G": 1000, "T": 10**6}[unit] / 1000
+    if found := re.search(f"({'|'.join(_GENERATIONS)})(\\d00)?", stated):
+        return float(found[2] or _GENERATIONS[found[1]])
+    if re.fullmatch(r"\d{1,3}[,. ]000", stated):
+        return float(stated[:-4])
+    raise Fault(row.cell(name).error(f"`{row[name]}` is not a speed", "write it as `400G`"))
+
+
+def medium(row: Row, name: str) -> str:
+    return next((found for found, usual in _MEDIA.items() if re.search(usual, row[name], re.IGNORECASE)), "")
+
+
+def protocol(row: Row, name: str) -> str:
+    if INFINIBAND.search(row[name]):
+        return "infiniband"
+    return "ethernet" if re.match("eth|roce", row[name], re.IGNORECASE) else ""
+
+
+def coordinate(row: Row, name: str) -> float:
+    return row.cell(name).number("position")
