@@ -17,6 +17,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
+def subject(number: int, noun: str, verb: str) -> str:
+    """`1 leaf lacks`, `12 leaves lack`. The verb is given in the plural."""
+    singular = {"have": "has", "are": "is"}.get(verb, verb + "s")
+    return f"{count(number, noun)} {singular if number == 1 else verb}"
+
+
 def number(value: float | Fraction, places: int = 2) -> str:
     text = f"{float(value):,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text

@@ -40,7 +40,7 @@ class TreeBuilder:
         keyword = self._word(parts.pop(0))
         block, closing = None, None
         if parts and isinstance(parts[-1], Tree) and parts[-1].data == "block":
-            _, *inner, brace = parts[-1].children
+            _, *inner, brace = parts.pop().children
             with self._nested():
                 block, closing = self.statements(inner), self._span(brace)
         made = self._header(node.data, Statement(keyword.text, keyword.span, keyword.span), parts)

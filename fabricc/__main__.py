@@ -1,0 +1,5 @@
+import sys
+
+from fabricc.cli import main
+
+sys.exit(main())

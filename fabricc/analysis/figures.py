@@ -1,0 +1,216 @@
+"""The design's figures: what the summary shows and `require` can test."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from fabricc.analysis.distance import NANOSECONDS_PER_METRE, worst_distance
+from fabricc.analysis.memo import once
+from fabricc.analysis.power import device_loads, empty_rack_kg, rack_loads
+from fabricc.analysis.topology import Topology, topologies
+from fabricc.design.hardware import MEDIA
+from fabricc.ir.arrays import Flags
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.records import Role
+
+# What a figure's key in summary.json ends with.
+_SUFFIXES = {"speed": "_gbps", "throughput": "_gbps", "power": "_w", "weight": "_kg", "length": "_m", "time": "_ns"}
+
+
+def figure(dimension: str = "number") -> Any:
+    return field(metadata={"dimension": dimension})
+
+
+@dataclass(frozen=True)
+class Measured:
+    def quantities(self) -> dict[str, tuple[float, str]]:
+        """Each figure that applies, with its dimension."""
+        found = ((spec, getattr(self, spec.name)) for spec in fields(self) if spec.metadata)
+        return {spec.name: (value, spec.metadata["dimension"]) for spec, value in found if value is not None}
+
+    def as_record(self) -> dict[str, Any]:
+        return {
+            name + _SUFFIXES.get(dimension, ""): _plain(value) for name, (value, dimension) in self.quantities().items()
+        }
+
+
+@dataclass(frozen=True)
+class TierFigures(Measured):
+    """Links are those of its fullest switch, and `ratio` that of its worst; a top tier has none."""
+
+    name: str
+    model: str
+    level: int
+    switches: int = figure()
+    downlinks: int = figure()
+    uplinks: int = figure()
+    ratio: float | None = figure("ratio")
+
+
+@dataclass(frozen=True)
+class NetworkFigures(Measured):
+    name: str
+    protocol: str
+    tiers: tuple[TierFigures, ...]
+    media: dict[str, int]
+    switches: int = figure()
+    links: int = figure()
+    cables: int = figure()
+    transceivers: int = figure()
+    cable_length: float = figure("length")
+    longest_cable: float = figure("length")
+    ratio: float = figure("ratio")
+    islands: int = figure()
+    injection: float = figure("speed")
+    bisection: float = figure("speed")
+    storage_bandwidth: float | None = figure("throughput")
+    hops: int = figure()
+    fibre_latency: float = figure("time")
+    lids: int | None = figure()  # in its fullest subnet
+    power: float = figure("power")
+    weight: float = figure("weight")
+
+
+@dataclass(frozen=True)
+class Figures(Measured):
+    networks: tuple[NetworkFigures, ...]
+    gpus: int = figure()
+    planned_gpus: int = figure()
+    nodes: int = figure()
+    switches: int = figure()
+    links: int = figure()
+    factory_links: int = figure()
+    cables: int = figure()
+    transceivers: int = figure()
+    racks: int = figure()
+    pdus: int = figure()
+    power: float = figure("power")
+    gpu_node_power: float = figure("power")
+    rack_power: float = figure("power")  # of the rack that draws most
+    weight: float = figure("weight")
+    rack_weight: float = figure("weight")
+    devices_without_power: int = figure()
+    devices_without_weight: int = figure()
+
+
+@once
+def figures(fabric: Fabric) -> Figures:
+    built, gpus = fabric.devices.built, fabric.model_figure("gpus")
+    loads, racks = device_loads(fabric), rack_loads(fabric)
+    factory_links = np.array([*(kind.system.factory_links if kind.system else 0 for kind in fabric.unit_kinds), 0])
+    return Figures(
+        networks=tuple(_network(view) for view in topologies(fabric)),
+        gpus=int(gpus[built].sum()),
+        planned_gpus=int(gpus.sum()),
+        nodes=_count(built & fabric.of_kind("node")),
+        switches=_count(built & fabric.of_kind("switch")),
+        links=_count(fabric.links.built),
+        factory_links=int(factory_links[fabric.units.kind[fabric.units.built]].sum()),
+        cables=_count(fabric.cables.built),
+        transceivers=_count(fabric.modules.built),
+        racks=_count(racks.devices > 0),
+        pdus=_count(built & fabric.of_kind("pdu")),
+        power=float(loads.watts.sum()),
+        gpu_node_power=float(loads.watts[gpus > 0].sum()),
+        rack_power=float(racks.watts.max(initial=0)),
+        weight=float(loads.kg.sum()) + empty_rack_kg(fabric),
+        rack_weight=float(racks.kg.max(initial=0)),
+        devices_without_power=_count(loads.unknown_watts),
+        devices_without_weight=_count(loads.unknown_kg),
+    )
+
+
+def _network(view: Topology) -> NetworkFigures:
+    fabric, network, loads = view.fabric, view.fabric.networks[view.network], device_loads(view.fabric)
+    cables = fabric.cables.built & (fabric.cables.network == view.network)
+    lengths, uses = fabric.cables.length[cables], np.bincount(fabric.cables.part[cables], minlength=len(fabric.parts))
+    media = dict.fromkeys(MEDIA, 0)
+    for part, count in zip(fabric.parts, uses.tolist(), strict=True):
+        media[part.medium] = media.get(part.medium, 0) + count
+    injection, distance = float(view.up_gbps[view.level == 0].sum()), worst_distance(view)
+    return NetworkFigures(
+        name=network.name,
+        protocol=network.protocol,
+        tiers=tuple(_tier(view, role) for role in view.tiers if role.count),
+        media={medium: count for medium, count in media.items() if count},
+        switches=_count(view.switches),
+        links=_count(view.links),
+        cables=len(lengths),
+        transceivers=_count(fabric.modules.built & (fabric.modules.network == view.network)),
+        cable_length=float(lengths.sum()),
+        longest_cable=float(lengths.max(initial=0)),
+        ratio=view.ratio,
+        islands=view.subnets,
+        injection=injection,
+        bisection=injection / 2 / view.ratio,
+        storage_bandwidth=_storage_bandwidth(view),
+        hops=distance.hops,
+        fibre_latency=distance.metres * NANOSECONDS_PER_METRE,
+        lids=int(np.sum(view.lids, axis=0).max(initial=0)) if network.protocol == "infiniband" else None,
+        power=float(loads.watts[view.switches].sum()),
+        weight=float(loads.kg[view.switches].sum()),
+    )
+
+
+def _storage_bandwidth(view: Topology) -> float | None:
+    """The least of what the storage nodes can give and the GPU nodes can take, each within its leaves' uplinks."""
+    fabric, size = view.fabric, len(view.level)
+    links = fabric.links.take(view.links & (view.level[fabric.links.a_device] == 0))
+    rates = fabric.model_figure("throughput")
+    if not rates[links.a_device].any():
+        return None
+    ported = np.bincount(links.a_device, links.gbps, size)[links.a_device]
+    given = np.bincount(
+        links.b_device, links.gbps * np.minimum(rates[links.a_device] / np.maximum(ported, 1e-9), 1), size
+    )
+    taken = np.bincount(links.b_device, links.gbps * (fabric.model_figure("gpus")[links.a_device] > 0), size)
+    if not taken.any():
+        return None
+    local, uplinks = (
+        np.minimum(given, taken),
+        np.where(view.ratios > 0, view.up_gbps, view.down_gbps * (view.level > 1)),
+    )
+    return float(local.sum() + min(np.minimum(side - local, uplinks).sum() for side in (given, taken)))
+
+
+def _tier(view: Topology, role: Role) -> TierFigures:
+    return TierFigures(
+        name=role.name,
+        model=view.fabric.model_of(role.start).name,
+        level=role.level,
+        switches=len(view.built(role)),
+        downlinks=int(view.downlinks[role.rows].max()),
+        uplinks=int(view.uplinks[role.rows].max()),
+        ratio=None if view.is_top(role) else float(view.ratios[role.rows].max()),
+    )
+
+
+def _count(flags: Flags) -> int:
+    return int(np.count_nonzero(flags))
+
+
+def _plain(value: float) -> float | None:
+    """Rounded, so that the last bits of a sum cannot differ between platforms. JSON has no infinity."""
+    if not math.isfinite(value):
+        return None
+    return int(rounded) if (rounded := round(value, 4)) == int(rounded) else rounded
+
+
+def summary(fabric: Fabric) -> dict[str, Any]:
+    """As in summary.json."""
+    whole = figures(fabric)
+    networks = {
+        network.name: {
+            "protocol": network.protocol,
+            **network.as_record(),
+            "media": network.media,
+            "tiers": {
+                tier.name: {"model": tier.model, "level": tier.level, **tier.as_record()} for tier in network.tiers
+            },
+        }
+        for network in whole.networks
+    }
+    waivers = [{"code": waiver.code, "reason": waiver.reason} for waiver in fabric.design.waivers]
+    return {"format": 1, "fabric": fabric.design.name, **whole.as_record(), "networks": networks, "waivers": waivers}

@@ -1,0 +1,76 @@
+"""Power and weight, for each device and each rack."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.memo import once
+from fabricc.design.hardware import System
+from fabricc.ir.arrays import Flags, Floats, Ints, totals
+from fabricc.ir.fabric import Fabric
+
+
+class Loads(NamedTuple):
+    """Watts and kg of what is built; 0 for the rest. `unknown_*` marks built devices whose model has no figure."""
+
+    watts: Floats
+    kg: Floats
+    liquid: Flags
+    unknown_watts: Flags
+    unknown_kg: Flags
+
+
+class RackLoads(NamedTuple):
+    """By rack position. `kg` leaves out the rack itself."""
+
+    devices: Ints
+    watts: Floats
+    liquid_watts: Floats
+    kg: Floats
+
+
+@once
+def device_loads(fabric: Fabric) -> Loads:
+    """A device draws its model's `power`. With only `typical_power` known, it draws that and what its optics do."""
+    devices, modules = fabric.devices, fabric.modules
+    optics = np.array([part.watts or 0 for part in fabric.parts])[modules.part] * modules.built
+    known_most, known_usual, known_kg = (
+        np.array([getattr(model, name) is not None for model in fabric.models], np.bool_)[devices.model]
+        for name in ("power", "typical_power", "weight")
+    )
+    usual = fabric.model_figure("typical_power") + np.bincount(modules.device, optics, len(devices))
+    watts, kg = np.where(known_most, fabric.model_figure("power"), usual * known_usual), fabric.model_figure("weight")
+    known_watts = known_most | known_usual
+    for index, kind in enumerate(fabric.unit_kinds):
+        if kind.system:
+            # The figures of a rack-scale system are for the whole rack, so its nodes share them.
+            inside = (fabric.units.kind[devices.unit] == index) & fabric.of_kind("node")
+            for values, known, whole in ((watts, known_watts, kind.system.power), (kg, known_kg, kind.system.weight)):
+                if whole is not None:
+                    values[inside], known[inside] = whole / sum(count for _, count, _ in kind.system.members), True
+    liquid = np.array([model.cooling == "liquid" for model in fabric.models], np.bool_)[devices.model]
+    active = devices.built & (fabric.of_kind("node") | fabric.of_kind("switch"))
+    return Loads(watts * devices.built, kg * devices.built, liquid, active & ~known_watts, active & ~known_kg)
+
+
+@once
+def rack_loads(fabric: Fabric) -> RackLoads:
+    loads, size = device_loads(fabric), len(fabric.site.racks)
+    housed = fabric.devices.built & (fabric.devices.rack >= 0)
+    rack = fabric.devices.rack[housed]
+    sums = (totals(rack, values[housed], size) for values in (loads.watts, loads.watts * loads.liquid, loads.kg))
+    return RackLoads(np.bincount(rack, minlength=size), *sums)
+
+
+def empty_rack_kg(fabric: Fabric) -> float:
+    weights = [0 if isinstance(kind, System) else kind.weight or 0 for kind in fabric.site.rack_types]
+    return float(np.array(weights)[fabric.site.racks.type[rack_loads(fabric).devices > 0]].sum())
+
+
+@once
+def feeds(fabric: Fabric) -> Ints:
+    """For each PDU its feed, from 0 for A; -1 for other devices. A rack's devices are corded to all its feeds."""
+    pdus, feed = fabric.of_kind("pdu") & (fabric.devices.rack >= 0), np.full(len(fabric.devices), -1)
+    counts = np.array([kind.feeds for kind in fabric.site.rack_types], np.int64)
+    feed[pdus] = (fabric.devices.index[pdus] - 1) % counts[fabric.site.racks.type[fabric.devices.rack[pdus]]]
+    return feed

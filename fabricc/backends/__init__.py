@@ -1,0 +1,29 @@
+"""The back ends, one file for each format. Each has `emit(job)`, which yields its files; this table lists them."""
+
+from typing import NamedTuple
+
+
+class Backend(NamedTuple):
+    module: str
+    by_default: bool
+    writes: str
+
+
+BACKENDS = {
+    "devices": Backend("csv_tables", True, "devices.csv"),
+    "links": Backend("csv_tables", True, "links.csv"),
+    "cables": Backend("csv_tables", True, "cables.csv and legs.csv"),
+    "ports": Backend("csv_tables", True, "ports.csv, the switch port maps"),
+    "bom": Backend("csv_tables", True, "bom.csv, the bill of materials, and racks.csv"),
+    "workbook": Backend("workbook", True, "cabling.xlsx, for the contractor"),
+    "diagrams": Backend("diagrams", True, "diagrams/, as SVG and DOT"),
+    "ufm": Backend("ufm", True, "ufm/, the topology files for UFM"),
+    "report": Backend("report", True, "report.html"),
+    "summary": Backend("summary", True, "summary.json"),
+    "labels": Backend("labels", False, "labels.csv, and sheets of labels as PDF"),
+    "ibsim": Backend("ibsim", False, "ibsim/, to route the fabric before it is bought"),
+    "slurm": Backend("slurm", False, "slurm/, the topology for the scheduler"),
+    "netbox": Backend("netbox", False, "netbox/, for bulk import"),
+    "ptm": Backend("ptm", False, "ptm/, the Cumulus topology.dot"),
+    "k8s": Backend("k8s", False, "k8s/, node labels and a Kueue Topology"),
+}

@@ -1,0 +1,76 @@
+"""Output tables as columns that point into short lists of values, so that each value is formatted only once."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fabricc.ir.arrays import Flags, Ints, factorize
+
+Cell: TypeAlias = str | int | float | None
+_ROWS_AT_ONCE = 20_000
+_NEEDS_CARE = re.compile(r'^[=+\-@\t\r]|^\'+[=+\-@]|[",\n\r]')
+_FORMULA = re.compile(r"^'*[=+\-@\t\r]")
+
+
+class Column(NamedTuple):
+    """Row r holds `values[rows[r]]`, or nothing where that index is -1."""
+
+    values: Sequence[Cell]
+    rows: Ints
+
+    def take(self, rows: Ints | Flags) -> "Column":
+        return Column(self.values, self.rows[rows])
+
+    def spelt(self, spell: Callable[[Cell], object]) -> NDArray[Any]:
+        """An array to index with `rows`."""
+        array = np.empty(len(self.values) + 1, object)
+        array[:] = [*map(spell, self.values), spell(None)]
+        return array
+
+    def cells(self) -> list[Cell]:
+        values = [*self.values, None]
+        return [values[row] for row in self.rows.tolist()]
+
+
+Sheet: TypeAlias = Mapping[str, Column]
+
+
+def numbers(values: NDArray[Any], known: Flags | None = None, places: int = 2) -> Column:
+    """A column of numbers, rounded, and empty where they are not `known`."""
+    scale = 10**places if values.dtype.kind == "f" else 1
+    scaled = np.rint(values * scale).astype(np.int64)
+    rows, first = factorize(scaled)
+    shown = [n // scale if n % scale == 0 else n / scale for n in scaled[first].tolist()]
+    return Column(shown, rows if known is None else np.where(known, rows, -1))
+
+
+def from_rows(headings: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Sheet:
+    return {name: Column([row[n] for row in rows], np.arange(len(rows))) for n, name in enumerate(headings)}
+
+
+def row_count(sheet: Sheet) -> int:
+    return len(next(iter(sheet.values())).rows)
+
+
+def as_csv(sheet: Sheet) -> Iterator[str]:
+    yield ",".join(map(csv_cell, sheet)) + "\n"
+    known: dict[int, NDArray[Any]] = {}
+    for column in sheet.values():
+        if id(column.values) not in known:
+            known[id(column.values)] = column.spelt(csv_cell)
+    for start in range(0, row_count(sheet), _ROWS_AT_ONCE):
+        cells = (known[id(c.values)][c.rows[start : start + _ROWS_AT_ONCE]].tolist() for c in sheet.values())
+        yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
+
+
+def csv_cell(value: Cell) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if not isinstance(value, str):
+        return "" if value is None else str(int(value) if value == int(value) else value)
+    if not _NEEDS_CARE.search(value):
+        return value
+    text = f"'{value}" if _FORMULA.match(value) else value
+    return '"' + text.replace('"', '""') + '"' if re.search('[",\n\r]', text) else text

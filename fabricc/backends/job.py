@@ -1,0 +1,38 @@
+"""What a back end is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from fabricc.diagnostics import Diagnostic
+from fabricc.ir.fabric import Fabric
+
+
+@dataclass(frozen=True)
+class Job:
+    """`format` is the name that the back end was asked for by. `folder` still holds the previous build, if any."""
+
+    fabric: Fabric
+    diagnostics: Sequence[Diagnostic]
+    format: str
+    folder: Path | None = None
+    notes: list[str] = field(default_factory=list)  # for the user, such as what part of the design was left out
+
+
+class Output(NamedTuple):
+    """A file, by its POSIX path in the output folder: its text, whole or in pieces, or what writes its bytes."""
+
+    path: str
+    content: str | Iterable[str] | Callable[[IO[bytes]], None]
+
+    def write(self, file: IO[bytes]) -> None:
+        if callable(self.content):
+            self.content(file)
+        else:
+            for piece in [self.content] if isinstance(self.content, str) else self.content:
+                file.write(piece.encode())
+
+
+class NotApplicable(Exception):
+    """The format cannot express this design, or needs an extra that is not installed. The message says which."""

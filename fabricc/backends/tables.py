@@ -1,0 +1,135 @@
+"""The tables of the contract, for the CSV files, the workbook and the Python API. They hold only what is built."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fabricc.analysis.bill import Line, bill
+from fabricc.analysis.port_map import STATES, port_map
+from fabricc.analysis.power import device_loads, feeds, rack_loads
+from fabricc.backends.columns import Column, Sheet, from_rows, numbers
+from fabricc.ir.arrays import Ints
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import Cables, Legs, LengthSource, Links
+
+
+def device_table(fabric: Fabric) -> Sheet:
+    rows = np.flatnonzero(fabric.devices.built)
+    devices, racks, loads = fabric.devices.take(rows), fabric.site.racks, device_loads(fabric)
+    placed, feed = devices.rack >= 0, feeds(fabric)[rows]
+    return {
+        "device": Column(fabric.names, rows),
+        "kind": Column([role.kind for role in fabric.roles], devices.role),
+        "role": Column([role.kind if role.kind == "external" else role.name for role in fabric.roles], devices.role),
+        "model": Column([model.name for model in fabric.models], devices.model),
+        "network": _networks(fabric, fabric.switch_networks[rows]),
+        **location(fabric, rows),
+        "x_m": numbers(np.append(racks.x, 0)[devices.rack], placed),
+        "y_m": numbers(np.append(racks.y, 0)[devices.rack], placed),
+        "power_w": numbers(loads.watts[rows], loads.watts[rows] > 0, places=0),
+        "feed": Column("ABCDEFGH", feed),
+    }
+
+
+def rack_table(fabric: Fabric) -> Sheet:
+    loads, site = rack_loads(fabric), fabric.site
+    rows = np.flatnonzero(loads.devices)
+    return {
+        "hall": Column([hall.name for hall in site.halls], site.racks.hall[rows]),
+        "rack": Column(site.rack_names, rows),
+        "type": Column([kind.name for kind in site.rack_types], site.racks.type[rows]),
+        "devices": numbers(loads.devices[rows]),
+        "power_kw": numbers(loads.watts[rows] / 1000),
+        "liquid_kw": numbers(loads.liquid_watts[rows] / 1000),
+        "weight_kg": numbers(loads.kg[rows], places=1),
+    }
+
+
+def link_table(fabric: Fabric) -> Sheet:
+    links = fabric.links.take(fabric.links.built)
+    return {
+        "network": _networks(fabric, links.network),
+        "cable": Column(fabric.cable_ids, links.cable),
+        "rail": numbers(links.rail, links.rail > 0),
+        "plane": numbers(links.plane, links.plane > 0),
+        "gbps": numbers(links.gbps, links.gbps > 0, places=3),
+        **_ends(fabric, links),
+        "a_os_port": Column(fabric.ports.os_name, links.a_port),
+        "b_os_port": Column(fabric.ports.os_name, links.b_port),
+        "a_rdma": Column(fabric.ports.rdma_name, links.a_port),
+    }
+
+
+def cable_table(fabric: Fabric) -> Sheet:
+    rows = np.flatnonzero(fabric.cables.built)
+    cables, parts = fabric.cables.take(rows), [part.name for part in fabric.parts]
+    return {
+        "cable": Column(fabric.cable_ids, rows),
+        "network": _networks(fabric, cables.network),
+        "medium": Column([part.medium for part in fabric.parts], cables.part),
+        "part": Column(parts, cables.part),
+        "length_m": numbers(cables.length, cables.length > 0),
+        "route_m": numbers(cables.route, cables.route > 0),
+        "length_source": Column([source.name.lower() for source in LengthSource], cables.source),
+        **_ends(fabric, cables),
+        **location(fabric, cables.a_device, "a_"),
+        "a_module": Column(parts, fabric.module_parts(cables.a_device, cables.a_port)),
+        **location(fabric, cables.b_device, "b_"),
+        "b_module": Column(parts, fabric.module_parts(cables.b_device, cables.b_port)),
+    }
+
+
+def leg_table(fabric: Fabric) -> Sheet:
+    legs = fabric.legs.take(fabric.links.built[fabric.legs.link])
+    return {"cable": Column(fabric.cable_ids, legs.cable), "leg": numbers(legs.leg), **_ends(fabric, legs)}
+
+
+def port_table(fabric: Fabric) -> Sheet:
+    ports = port_map(fabric)
+    return {
+        "device": Column(fabric.names, ports.device),
+        "port": Column(fabric.ports.label, ports.port),
+        "state": Column(STATES, ports.state),
+        "peer_device": Column(fabric.names, ports.peer_device),
+        "peer_port": Column(fabric.ports.label, ports.peer_port),
+        "cable": Column(fabric.cable_ids, ports.cable),
+        "os_port": Column(fabric.ports.os_name, ports.port),
+        "number": numbers(fabric.ports.number[ports.port]),
+    }
+
+
+def bill_table(fabric: Fabric) -> Sheet:
+    return from_rows(Line._fields, bill(fabric))
+
+
+TABLES: dict[str, Callable[[Fabric], Sheet]] = {
+    "devices": device_table,
+    "racks": rack_table,
+    "links": link_table,
+    "cables": cable_table,
+    "legs": leg_table,
+    "ports": port_table,
+    "bom": bill_table,
+}
+
+
+def location(fabric: Fabric, devices: Ints, prefix: str = "") -> Sheet:
+    rack, u = fabric.devices.rack[devices], fabric.devices.u[devices]
+    return {
+        f"{prefix}hall": Column([hall.name for hall in fabric.site.halls], np.append(fabric.site.racks.hall, -1)[rack]),
+        f"{prefix}rack": Column(fabric.site.rack_names, rack),
+        f"{prefix}u": numbers(u, rack >= 0),
+    }
+
+
+def _networks(fabric: Fabric, rows: Ints) -> Column:
+    return Column([network.name for network in fabric.networks], rows)
+
+
+def _ends(fabric: Fabric, table: Links | Cables | Legs) -> Sheet:
+    return {
+        "a_device": Column(fabric.names, table.a_device),
+        "a_port": Column(fabric.ports.label, table.a_port),
+        "b_device": Column(fabric.names, table.b_device),
+        "b_port": Column(fabric.ports.label, table.b_port),
+    }

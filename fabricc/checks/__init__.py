@@ -1,0 +1,68 @@
+"""The checks. Each file here is one: its `CODE`, a `check(fabric)` that yields diagnostics, and its explanation."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+from fabricc.design.design import Waiver
+from fabricc.diagnostics import Diagnostic, Label, Log, error, words
+from fabricc.diagnostics.codes import EXPLANATIONS, NEVER_WAIVED
+from fabricc.ir.fabric import Fabric
+
+
+class Check(NamedTuple):
+    code: str
+    explanation: str
+    run: Callable[[Fabric], Iterable[Diagnostic]]
+
+
+@cache
+def every_check() -> list[Check]:
+    modules = (import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__))
+    return [Check(module.CODE, (module.__doc__ or "").strip(), module.check) for module in modules]
+
+
+def explanations() -> dict[str, str]:
+    """Every diagnostic code. The first line of its explanation is a summary."""
+    return dict(sorted((EXPLANATIONS | {check.code: check.explanation for check in every_check()}).items()))
+
+
+def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """All the diagnostics of a compilation, with waivers applied. An error from a pass stands: its work is undone."""
+    waivers, found = fabric.design.waivers, Log()
+    for diagnostic in from_passes:
+        found.add(diagnostic if diagnostic.severity == "error" else _waived(diagnostic, waivers))
+    for check in every_check():
+        with found.recovering():
+            for diagnostic in check.run(fabric):
+                found.add(_waived(_softened(diagnostic, fabric), waivers))
+    known = explanations()
+    for waiver in waivers:
+        if waiver.code not in known:
+            way_out = words.suggest(waiver.code, known) or "`fabricc explain` lists the codes"
+            found.add(error("unknown-name", f"there is no check `{waiver.code}`", waiver.span, help=way_out))
+        elif waiver.code in NEVER_WAIVED:
+            found.add(error("invalid-value", f"`{waiver.code}` cannot be waived", waiver.span))
+    return found.diagnostics
+
+
+def _softened(diagnostic: Diagnostic, fabric: Fabric) -> Diagnostic:
+    """What already stands must still build, so its faults are warnings. The user's own assertions stay errors."""
+    if fabric.design.asbuilt and diagnostic.severity == "error" and diagnostic.code not in ("require", *NEVER_WAIVED):
+        return replace(diagnostic, severity="warning")
+    return diagnostic
+
+
+def _waived(diagnostic: Diagnostic, waivers: Iterable[Waiver]) -> Diagnostic:
+    spans = [diagnostic.span] if diagnostic.span else []
+    spans += [label.span for label in diagnostic.related]
+    for waiver in waivers:
+        applies = waiver.block is None or any(map(waiver.block.contains, spans))
+        if waiver.code == diagnostic.code and applies and waiver.code not in NEVER_WAIVED:
+            message = f"{diagnostic.message} (waived: {waiver.reason})"
+            related = (Label(waiver.span, "waived here"),) if diagnostic.span else ()
+            return replace(diagnostic, severity="note", message=message, help="", examples=(), related=related)
+    return diagnostic

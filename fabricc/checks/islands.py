@@ -1,0 +1,26 @@
+"""A network is in separate pieces, which nothing but the nodes joins.
+
+That is the purpose of a top tier `per rail` or `per plane`. Traffic then cannot cross from one rail to another, so
+NCCL must keep each ring on one rail: set `NCCL_CROSS_NIC=0`. Each InfiniBand island is a subnet, with its own manager.
+"""
+
+from collections.abc import Iterator
+
+from fabricc.analysis.topology import topologies
+from fabricc.diagnostics import Diagnostic, note
+from fabricc.ir.arrays import distinct
+from fabricc.ir.fabric import Fabric
+
+CODE = "islands"
+
+
+def check(fabric: Fabric) -> Iterator[Diagnostic]:
+    for view in topologies(fabric):
+        network, tops = fabric.networks[view.network], [role for role in view.tiers if view.is_top(role)]
+        intended = sum(len(distinct(fabric.devices.cell[view.built(role)])) for role in tops) * network.planes > 1
+        if view.subnets > 1 and (intended or any(role.imported for role in tops)):
+            by_rail = network.rails > 1 and all("rail" in role.scope for role in tops)
+            way_out = "no traffic can cross rails, so run NCCL with `NCCL_CROSS_NIC=0`" if by_rail else ""
+            noun = "subnets" if network.protocol == "infiniband" else "islands"
+            message = f"`{network.name}` is {view.subnets:,} separate islands" + " (subnets)" * (noun == "subnets")
+            yield note(CODE, message + f"; {way_out}" * by_rail, tops[0].span)

@@ -1,0 +1,82 @@
+"""The switches do not have the ports that the design asks of them.
+
+Either a switch's downlinks and uplinks do not fit in its cages, each of which runs at one speed and one split; or two
+leaves of one island have no way up and then down between them. Two tiers of 64-port switches join 64 leaves at most,
+since every spine must meet every leaf.
+
+Let fabricc size a stated count, use a larger switch or a higher `ratio`, or narrow the top tier with `per` and add a
+tier over it. To keep islands apart on purpose, make the top tier `per rail`, `per plane` or `per` a unit.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fabricc.analysis.topology import Topology, topologies
+from fabricc.diagnostics import Diagnostic, error, words
+from fabricc.ir.arrays import Ints, components, distinct, factorize
+from fabricc.ir.fabric import Fabric
+
+CODE = "radix"
+
+
+def check(fabric: Fabric) -> Iterator[Diagnostic]:
+    for view in topologies(fabric):
+        if stranded := _stranded_pair(view):
+            one, other, top = stranded
+            role, alone = fabric.role_of(top), top == one
+            if alone:
+                label = f"{words.count(len(view.built(role)), 'switch')}, and no tier over them"
+                spine = f"tier spine: {fabric.model_of(top).name} over {role.name}"
+                way_out = f"add `{spine}`, join two with `peer_links`, or part them with `per`"
+            else:
+                label = f"no `{role.name}` is above both"
+                way_out = "drop its count or `groups`, state more `uplinks` below, or restore what is omitted"
+            message = f"{fabric.names[one]} and {fabric.names[other]} have no way up and then down between them"
+            yield error(CODE, message, role.span, label, help=way_out)
+
+
+def _stranded_pair(view: Topology) -> tuple[int, int, int] | None:
+    """Two leaves of one island that share no top switch, and a top switch of that island."""
+    fabric = view.fabric
+    summit, reached = _summits(view)
+    islands: dict[tuple[int, ...], dict[int, int]] = {}
+    for leaf in view.leaves.tolist():
+        top = int(summit[leaf])
+        # A switch that has lost every uplink is the ratio check's to report.
+        if view.is_top(role := fabric.role_of(top)):
+            cell = int(fabric.devices.cell[top])
+            plane = int(fabric.devices.plane[top]) if role.level == 1 else 0
+            island = (role.start, cell, plane) if cell >= 0 else (int(view.subnet[top]),)
+            islands.setdefault(island, {}).setdefault(reached[leaf], leaf)
+    for kinds in islands.values():
+        earlier: list[int] = []
+        for tops, leaf in kinds.items():
+            if stranger := next((known for known in earlier if not known & tops), None):
+                return kinds[stranger], leaf, int(summit[kinds[stranger]])
+            earlier.append(tops)
+    return None
+
+
+def _summits(view: Topology) -> tuple[Ints, dict[int, int]]:
+    """For each switch, one top switch above it, and all of them as bits. Tops that are joined sideways share a bit."""
+    fabric, trunks, size = view.fabric, view.trunks, len(view.level)
+    a, b = view.sideways
+    # Another network joins all that is attached to one of its tiers.
+    b = np.where(view.switches[b], b, np.array([role.start for role in fabric.roles], np.int64)[fabric.devices.role[b]])
+    tops = np.flatnonzero(view.switches & (view.uplinks == 0))
+    bits = factorize(components(size, a, b)[tops])[0]
+    reached = {top: 1 << bit for top, bit in zip(tops.tolist(), bits.tolist(), strict=True)}
+    summit, starts = np.arange(size), np.searchsorted(trunks.lower, np.arange(size + 1)).tolist()
+    known: dict[bytes, int] = {}
+    for level in reversed(distinct(view.level[view.switches])):
+        lowers = np.flatnonzero(view.switches & (view.level == level) & (view.uplinks > 0))
+        summit[lowers] = summit[trunks.upper[np.array(starts)[lowers]]]
+        for switch in lowers.tolist():
+            above = trunks.upper[starts[switch] : starts[switch + 1]]
+            if (key := above.tobytes()) not in known:
+                known[key] = 0
+                for parent in above.tolist():
+                    known[key] |= reached[parent]
+            reached[switch] = known[key]
+    return summit, reached

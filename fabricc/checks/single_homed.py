@@ -1,0 +1,42 @@
+"""A dual-homed node has all its links on one switch.
+
+`rails 2` with leaves `per rail`, or leaves with `peer_links`, means that each node should survive the loss of a switch.
+
+Move the hand-written `link` to the other rail's leaf, or add `rails 2` and make the leaves `per rail`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fabricc.analysis.topology import topologies
+from fabricc.diagnostics import Diagnostic, Label, error, words
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import LinkKind
+
+CODE = "single-homed"
+
+
+def check(fabric: Fabric) -> Iterator[Diagnostic]:
+    for view in topologies(fabric):
+        rails = fabric.networks[view.network].rails
+        for role in (role for role in view.tiers if role.level == 1 and role.tier and rails == 2):
+            if "rail" not in role.scope and not (role.tier and role.tier.peer_links):
+                continue
+            trunks, links = view.trunks, fabric.links
+            alone = np.bincount(trunks.lower, minlength=len(view.level))[trunks.lower] == 1
+            here = (trunks.upper >= role.start) & (trunks.upper < role.start + role.count)
+            rows = np.flatnonzero(alone & here & (trunks.links > 1))
+            if len(rows):
+                by_hand = links.rule[(links.kind == LinkKind.HAND) & (links.a_device == trunks.lower[rows[0]])]
+                yield error(
+                    CODE,
+                    f"{words.count(len(rows), 'dual-homed node')} would be cut off by the loss of one switch",
+                    fabric.rules[int(by_hand[0])].span if len(by_hand) else role.span,
+                    related=[Label(role.span)] * bool(len(by_hand)),
+                    examples=[
+                        f"{fabric.names[trunks.lower[row]]} has only {fabric.names[trunks.upper[row]]}"
+                        for row in rows[: words.EXAMPLES]
+                    ],
+                    help="link it to the other rail's leaf" if len(by_hand) else "make the leaves `per rail`",
+                )

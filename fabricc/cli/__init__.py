@@ -1,0 +1,99 @@
+"""The `fabricc` command. Each subcommand is a module with `configure(parser)` and `run(args)`, loaded only if used."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from fabricc.diagnostics import Fault, Unreadable, words
+
+COMMANDS = {
+    "build": "check a design, then write its cable lists, workbook, diagrams and topology files",
+    "check": "run every check and print the summary",
+    "golden": "compare a design's outputs with those kept in a folder",
+    "plan": "find sound designs near a number of GPUs",
+    "failures": "show the worst that the loss of any one part does",
+    "trace": "follow a device, port or cable, or the paths between two nodes",
+    "verify": "compare a design with captures of what was built",
+    "import": "turn a capture or a cable sheet into a design",
+    "lock": "freeze the issued cables and rack positions",
+    "diff": "write the change order between two builds or designs",
+    "explain": "say what a diagnostic code means",
+    "catalog": "list the built-in hardware",
+    "fmt": "put designs in the canonical style",
+    "lsp": "run the language server for an editor",
+}
+_EXIT_STATUS = "exit status: 0 fine, 1 errors in the design or differences found, 2 wrong usage or an unreadable file"
+
+
+class UsageError(Exception):
+    """The command line asks for something impossible. The command exits with 2."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Nothing here multiplies matrices, and starting BLAS's threads costs more than a small design does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except Fault as fault:
+        from fabricc.cli.terminal import show_diagnostics
+
+        show_diagnostics([fault.diagnostic] if fault.diagnostic else [])
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (Unreadable, UsageError) as failure:
+        return _fail(str(failure))
+    except OSError as failure:
+        return _fail(": ".join(str(part) for part in (failure.filename, failure.strerror or failure) if part))
+    except MemoryError:
+        return _fail("this machine has too little memory for the work")
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    return status
+
+
+def _run(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="fabricc", description="A compiler for GPU-cluster fabrics.", epilog=_EXIT_STATUS, allow_abbrev=False
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
+        way_out = (
+            f"try `fabricc build {argv[0]}`"
+            if argv[0].endswith(".fab")
+            else words.suggest(argv[0], COMMANDS, "there are")
+        )
+        raise UsageError(f"there is no command `{argv[0]}`; {way_out}")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if argv[:1] == [name]:
+            module = import_module(f"{__name__}.{name}{'_' * (name == 'import')}")
+            module.configure(command)
+            status: int = module.run(command.parse_intermixed_args(argv[1:]))
+            return status
+    if parser.parse_args(argv).version:
+        from importlib.metadata import version
+
+        print(f"fabricc {version('fabricc')}")
+        return 0
+    parser.print_help(sys.stderr)
+    return 2
+
+
+def _fail(message: str, status: int = 2) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,40 @@
+"""`fabricc build`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from fabricc.backends import BACKENDS
+from fabricc.backends.emit import chosen_formats, emit
+from fabricc.cli import UsageError
+from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.cli.overview import overview
+from fabricc.cli.terminal import aligned, progress
+from fabricc.diagnostics import words
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    parser.add_argument(
+        "-o", dest="folder", type=Path, default=Path("out"), metavar="DIR", help="where to write (default: out)"
+    )
+    parser.add_argument(
+        "--emit", action="append", metavar="A,B", help="the outputs to write, or `all` (default: those marked *)"
+    )
+    rows = ((name + "*" * backend.by_default, backend.writes) for name, backend in BACKENDS.items())
+    parser.epilog = f"outputs:\n{aligned(rows, indent='  ')}"
+
+
+def run(args: argparse.Namespace) -> int:
+    formats = args.emit and [name.strip().lower() for names in args.emit for name in names.split(",")]
+    try:
+        chosen_formats(formats)
+    except ValueError as failure:
+        raise UsageError(f"--emit: {failure}") from None
+    fabric, diagnostics = sound_fabric(args.file, args.params)
+    with progress() as step:
+        emitted = emit(fabric, diagnostics, args.folder, formats, step)
+    for remark in emitted.notes:
+        print(f"note: {remark}", file=sys.stderr)
+    print(f"{overview(fabric)}\n\nwrote {words.count(len(emitted.files), 'file')} to {args.folder}")
+    return 0

@@ -1,0 +1,45 @@
+"""What every command that takes a design shares: its arguments, and compiling it."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from fabricc.cli import UsageError
+from fabricc.cli.terminal import progress, show_diagnostics
+from fabricc.compiler import Compilation, compile_path
+from fabricc.design.loader import BadParam
+from fabricc.diagnostics import Diagnostic, Fault
+from fabricc.ir.fabric import Fabric
+
+
+def add_design_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the design, a .fab file")
+    add_params_argument(parser)
+
+
+def add_params_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-D", dest="params", action="append", default=[], metavar="NAME=VALUE", help="override a param")
+
+
+def parse_params(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise UsageError(f"-D {pair}: write it like `-D units=4`")
+    return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def compile_design(path: Path, params: Sequence[str]) -> Compilation:
+    try:
+        with progress() as step:
+            return compile_path(path, parse_params(params), step)
+    except BadParam as failure:
+        raise UsageError(f"-D: {failure}") from None
+
+
+def sound_fabric(path: Path, params: Sequence[str], quiet: bool = False) -> tuple[Fabric, list[Diagnostic]]:
+    """Shows the diagnostics, or if `quiet` only errors, and ends the command with 1 if there are any errors."""
+    compilation = compile_design(path, params)
+    show_diagnostics(found for found in compilation.diagnostics if not quiet or found.severity == "error")
+    if compilation.failed or compilation.fabric is None:
+        raise Fault()
+    return compilation.fabric, compilation.diagnostics

@@ -1,0 +1,64 @@
+"""Diagnostics and progress, on standard error."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from fabricc.diagnostics import Diagnostic
+from fabricc.diagnostics.render import as_text
+
+_QUIET_SECONDS = 0.5
+_MOST_DIAGNOSTICS = 100
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    colour, found = _is_terminal() and not os.environ.get("NO_COLOR"), list(diagnostics)
+    for diagnostic in found[:_MOST_DIAGNOSTICS]:
+        print(as_text(diagnostic, colour), end="\n\n", file=sys.stderr)
+    if len(found) > _MOST_DIAGNOSTICS:
+        print(f"and {len(found) - _MOST_DIAGNOSTICS:,} more; `check --format json` lists them all\n", file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """On a terminal, shows the current step on one line, once the work has taken a while."""
+    steps = [""]
+    if not _is_terminal():
+        yield steps.append
+        return
+    start, finished = monotonic(), threading.Event()
+
+    def show() -> None:
+        wait = _QUIET_SECONDS
+        while not finished.wait(wait):
+            print(f"\r\x1b[K{steps[-1]}… {monotonic() - start:.1f} s", end="", file=sys.stderr, flush=True)
+            wait = 0.1
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    ticker = threading.Thread(target=show, daemon=True)
+    ticker.start()
+    try:
+        yield steps.append
+    finally:
+        finished.set()
+        ticker.join()
+
+
+def _is_terminal() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def aligned(rows: Iterable[Iterable[str]], right: Iterable[int] = (), indent: str = "") -> str:
+    """Rows as a plain table; the columns in `right` are set to the right."""
+    table, right = [list(row) for row in rows], set(right)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = (
+        "  ".join(
+            cell.rjust(w) if n in right else cell.ljust(w) for n, (cell, w) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in table
+    )
+    return "\n".join((indent + line).rstrip() for line in lines)

@@ -1,0 +1,130 @@
+"""The pipeline, from text to a checked Fabric."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.checks import run_checks
+from fabricc.design.design import Design, read_design
+from fabricc.diagnostics import Diagnostic, Fault, Log, Source, error, limits, read_source
+from fabricc.diagnostics.source import TooLarge
+from fabricc.ir.fabric import Fabric
+from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
+from fabricc.passes.attach import attach_ports
+from fabricc.passes.cables import make_cables
+from fabricc.passes.expand import expand_units
+from fabricc.passes.hand_links import add_hand_links
+from fabricc.passes.media import choose_media
+from fabricc.passes.name import name_devices
+from fabricc.passes.omit import leave_out
+from fabricc.passes.order import networks_in_order, stands_over_pdus
+from fabricc.passes.overrides import governing, set_models
+from fabricc.passes.pdus import add_pdus, racks_needing_pdus
+from fabricc.passes.place import place_nodes, place_switches
+from fabricc.passes.route import route_links
+from fabricc.passes.size import size_network
+from fabricc.passes.wire import wire_network
+
+Progress = Callable[[str], None]
+_SEVERITIES = ("error", "warning", "note")
+
+
+class Compilation(NamedTuple):
+    """With errors, `fabric` is None or holds only what could be made; it is then for messages, never for output."""
+
+    fabric: Fabric | None
+    diagnostics: list[Diagnostic]
+
+    @property
+    def failed(self) -> bool:
+        return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+
+
+def quietly(step: str) -> None:
+    """The `progress` of work that nobody watches."""
+
+
+def compile_path(path: Path, params: Mapping[str, str] | None = None, progress: Progress = quietly) -> Compilation:
+    """Raises Unreadable if the file cannot be opened, and BadParam if `params` do not suit it."""
+    try:
+        source = read_source(path, limits.DESIGN_BYTES)
+    except TooLarge as failure:
+        return Compilation(None, [error("limit", str(failure), Source(str(path)).span_of_line(1))])
+    return compile_source(source, params, progress)
+
+
+def compile_source(
+    source: Source, params: Mapping[str, str] | None = None, progress: Progress = quietly
+) -> Compilation:
+    log, fabric = Log(), None
+    progress("reading the design")
+    with log.recovering():
+        if design := read_design(source, params or {}, log):
+            fabric = build_fabric(design, log, progress)
+    progress("checking")
+    diagnostics = run_checks(fabric, log.diagnostics) if fabric else log.diagnostics
+    return Compilation(
+        fabric, sorted(diagnostics, key=lambda d: (_SEVERITIES.index(d.severity), d.file or "", d.line or 0))
+    )
+
+
+def build_fabric(design: Design, log: Log, progress: Progress = quietly) -> Fabric:
+    fabric = Fabric(design, design.networks, broken=design.broken)
+    fabric = expand_units(fabric)
+    fabric = set_models(fabric, 0, log)
+    progress("placing nodes")
+    fabric = place_nodes(fabric, log)
+    fabric = add_asbuilt(fabric, log)
+    progress("sizing and wiring")
+    fabric = _add_networks_and_pdus(fabric, log)
+    governing(fabric, "model", log)  # now that all exists, reports the `set`s that select nothing
+    fabric = add_hand_links(fabric, log)
+    fabric = leave_out(fabric, log)
+    if design.attachments:
+        fabric = leave_out(attach_ports(fabric, log), log)
+    _require_devices(fabric, log)
+    fabric = name_devices(fabric, log)
+    progress("routing cables")
+    fabric = route_links(fabric, log)
+    progress("choosing media")
+    fabric = make_cables(fabric, choose_media(fabric, log))
+    return add_asbuilt_cables(fabric, log)
+
+
+def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:
+    """A network over the PDUs may open racks for its own switches, whose PDUs it must serve too; so it is repeated."""
+    order = networks_in_order(fabric)
+    first_late = next((n for n, index in enumerate(order) if stands_over_pdus(fabric.networks[index])), len(order))
+    fabric = _add_networks(fabric, order[:first_late], log)
+    racks = racks_needing_pdus(fabric)
+    while True:
+        attempt = Log()
+        done = _add_networks(add_pdus(fabric, racks, attempt), order[first_late:], attempt)
+        needing = np.flatnonzero(np.bincount(np.concatenate([racks, racks_needing_pdus(done)])))
+        if len(needing) == len(racks):
+            for diagnostic in attempt.diagnostics:
+                log.add(diagnostic)
+            return done
+        fabric, racks = replace(fabric, site=done.site), needing
+
+
+def _add_networks(fabric: Fabric, order: Sequence[int], log: Log) -> Fabric:
+    for index in order:
+        network = fabric.networks[index]
+        whole = replace(fabric, broken=fabric.broken | {network.name, *(tier.role for tier in network.tiers)})
+        with log.recovering():
+            sized, layers = size_network(fabric, index, log)
+            whole = place_switches(wire_network(sized, index, layers), index, log)
+        fabric = whole
+    return fabric
+
+
+def _require_devices(fabric: Fabric, log: Log) -> None:
+    if not fabric.devices.built.any():
+        way_out = "`omit` leaves nothing" if len(fabric.devices) else "add a line like `node dgx[32]: DGX_H100`"
+        raise Fault(
+            None if log.failed else error("empty", "the design has no devices", fabric.design.span, help=way_out)
+        )

@@ -1,0 +1,1 @@
+"""The tree to a typed Design: params, quantities, selectors, templates and hardware."""

@@ -1,0 +1,224 @@
+"""Reads hardware definitions, built-in and the design's own, into one catalogue."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from fabricc.design.blocks import Reader, Setting, refuse_parts
+from fabricc.design.hardware import (
+    FIBRES,
+    Cable,
+    Cage,
+    Generic,
+    Item,
+    Model,
+    Optic,
+    PortGroup,
+    PortNames,
+    RackType,
+    System,
+)
+from fabricc.diagnostics import Fault, Label, Span, error, limits, words
+from fabricc.syntax.tree import Statement
+
+KINDS: dict[str, type[Item]] = {
+    "switch": Model,
+    "server": Model,
+    "pdu": Model,
+    "panel": Model,
+    "system": System,
+    "rack_type": RackType,
+    "cage": Cage,
+    "optic": Optic,
+    "cable": Cable,
+    "generic": Generic,
+}
+PORT_FIELDS = ("cage", "lane", "port", "split", "first_lane")
+_NOT_INHERITED = ("part", "price", "description", "order_codes", "source", "confidence")
+
+T = TypeVar("T", bound=Item)
+
+
+class Catalog:
+    """Hardware by name, in any letter case. An entry is read when it is first asked for."""
+
+    def __init__(self, built_in: Iterable[Statement], own: Iterable[Statement], reader: Reader) -> None:
+        self._reader = reader
+        self._definitions: dict[str, list[Statement]] = {}
+        self._items: dict[str, Item | None] = {}
+        for statement in built_in:
+            self._define(statement)
+        self._built_in = {key: tuple(layers) for key, layers in self._definitions.items()}
+        changed = []
+        for statement in own:
+            with reader.log.recovering():
+                changed.append(self._define(statement))
+        # The design's own parts are preferred to built-in ones.
+        self._order = list(dict.fromkeys([*(k for k in changed if k not in self._built_in), *self._definitions]))
+        for key in changed:
+            with reader.log.recovering():
+                self._item(key)
+
+    def names(self, *keywords: str) -> list[str]:
+        firsts = (self._definitions[key][0] for key in self._order)
+        return [first.name.text for first in firsts if first.name and first.keyword in (keywords or KINDS)]
+
+    def keyword_of(self, name: str) -> str | None:
+        layers = self._definitions.get(name.lower())
+        return layers[0].keyword if layers else None
+
+    def every(self, kind: type[T], *keywords: str) -> Iterator[T]:
+        for name in self.names(*keywords):
+            with self._reader.log.recovering():
+                if isinstance(item := self._item(name.lower()), kind):
+                    yield item
+
+    def find(self, kind: type[T], keyword: str, word: str, span: Span) -> T:
+        """The `keyword` (`switch`, `server`, …) that a word or a param names."""
+        name = self._reader.params.name(word)
+        found, noun = self.keyword_of(name), keyword.replace("_", " ")
+        if found is None:
+            way_out = words.suggest(name, self.names(keyword))
+            way_out = way_out or f"`fabricc catalog` lists what is built in; or define it: `{keyword} {name} {{ … }}`"
+            raise Fault(error("unknown-name", f"there is no {noun} `{name}`", span, help=way_out))
+        if found != keyword:
+            way_out = f"a rack-scale system is a unit: `unit nvl[8]: {name}`" if found == "system" else ""
+            raise Fault(error("invalid-value", f"`{name}` is a {found}, not a {noun}", span, help=way_out))
+        item = self._item(name.lower())
+        assert isinstance(item, kind)
+        return item
+
+    def _define(self, statement: Statement) -> str:
+        assert statement.name
+        layers = self._definitions.setdefault(key := statement.name.text.lower(), [])
+        if layers and layers[0].keyword != statement.keyword:
+            message = f"`{statement.name.text}` is already a {layers[0].keyword}"
+            raise Fault(error("duplicate", message, statement.head, related=[Label(layers[0].head, "defined here")]))
+        layers.append(statement)
+        return key
+
+    def _item(self, key: str) -> Item:
+        if key not in self._items:
+            self._items[key] = None
+            self._items[key] = self._read(self._definitions[key], key in self._built_in)
+        if (item := self._items[key]) is None:
+            raise Fault()
+        return item
+
+    def _layers(self, definitions: list[Statement], built_in: bool, depth: int = 0) -> list[tuple[Statement, ...]]:
+        """The blocks that make an entry, from those of the entry that it is based on to the design's overrides."""
+        first, layers = definitions[0], []
+        for definition in definitions:
+            refuse_parts(definition, "size", *(["model"] if definition is not first else []))
+        if first.model:
+            key = first.model.text.lower()
+            if self.keyword_of(key) != first.keyword:
+                self.find(Item, first.keyword, key, first.model.span)
+                raise Fault(error("invalid-value", "hardware cannot be based on a param", first.model.span))
+            if depth > limits.NESTING:
+                raise Fault(error("cycle", f"`{first.model.text}` is based on itself", first.model.span))
+            base = list(self._built_in[key]) if built_in else self._definitions[key]
+            inherited = self._layers(base, built_in, depth + 1)
+            layers = [tuple(s for s in layer if s.keyword not in _NOT_INHERITED) for layer in inherited]
+        return layers + [definition.block or () for definition in definitions]
+
+    def _read(self, definitions: list[Statement], built_in: bool) -> Item:
+        first, span = definitions[0], definitions[-1].head
+        assert first.name
+        kind, layers = KINDS[first.keyword], self._layers(definitions, built_in)
+        given: dict[str, object] = {"name": first.name.text, "built_in": built_in}
+        others: tuple[str, ...] = ()
+        if kind is Model:
+            others, given = ("ports",), given | {"kind": first.keyword, "groups": self._groups(layers, first)}
+        elif kind is System:
+            others, given = ("node",), given | {"members": self._members(layers, span)}
+        item = self._reader.block(kind, span, *layers, others=others, **given)
+        self._check_references(item)
+        return item
+
+    def _check_references(self, item: Item) -> None:
+        for setting in ("fits", "head", "tail"):
+            if isinstance(name := getattr(item, setting, None), str):
+                self.find(Cage, "cage", name, item.where(setting))
+        if isinstance(item, RackType) and item.pdus:
+            self.find(Model, "pdu", item.pdu_model, item.where("pdu_model"))
+        if isinstance(item, Cable):
+            if item.medium not in FIBRES and not (item.head and item.tail and item.speed):
+                message = f"a {item.medium} cable needs `head`, `tail` and `speed`"
+                raise Fault(error("invalid-value", message, item.span, help="like `head OSFP; tail OSFP; speed 800G`"))
+            own_codes = item.where("order_codes").source is item.where("lengths").source
+            if item.order_codes and own_codes and len(item.order_codes) != len(item.lengths):
+                message = f"{len(item.lengths)} lengths need as many order codes, not {len(item.order_codes)}"
+                raise Fault(error("invalid-value", message, item.where("order_codes")))
+
+    def _members(self, layers: list[tuple[Statement, ...]], span: Span) -> tuple[tuple[str, int, Model], ...]:
+        members = {}
+        for node in (statement for layer in layers for statement in layer if statement.keyword == "node"):
+            assert node.name
+            refuse_parts(node, "block")
+            if not node.model:
+                raise Fault(error("syntax", "a node needs a model", node.head, help="like `node tray[18]: MODEL`"))
+            model = self.find(Model, "server", *node.model)
+            members[node.name.text] = (node.name.text, self._reader.size(node) or 1, model)
+        if not members:
+            raise Fault(error("invalid-value", "a system needs a node", span, help="add `node tray[18]: MODEL`"))
+        return tuple(members.values())
+
+    def _groups(self, layers: list[tuple[Statement, ...]], first: Statement) -> dict[str, PortGroup]:
+        definitions: dict[str, list[Statement]] = {}
+        for layer in layers:
+            taken: dict[str, Span] = {}
+            for statement in layer:
+                if statement.keyword == "ports":
+                    definitions.setdefault(self._reader.unique(statement, taken), []).append(statement)
+        way_out = "add a line like `ports data[32]: OSFP { speed 800G; split 2, 1 }`"
+        if first.keyword == "switch" and "data" not in definitions:
+            raise Fault(error("invalid-value", "a switch needs a port group called `data`", first.head, help=way_out))
+        if first.keyword == "server" and not definitions:
+            raise Fault(error("invalid-value", "a server needs `ports`", first.head, help=way_out))
+        groups = {name: self._group(name, statements) for name, statements in definitions.items()}
+        if sum(group.cages * sum(group.split) for group in groups.values()) > limits.PORTS_IN_MODEL:
+            message = f"over all its splits this has more than the limit of {limits.PORTS_IN_MODEL:,} ports"
+            raise Fault(error("limit", message, first.head))
+        return groups
+
+    def _group(self, name: str, definitions: list[Statement]) -> PortGroup:
+        reader, span = self._reader, definitions[-1].head
+        cages = next((reader.size(d) for d in reversed(definitions) if d.size is not None), None) or 1
+        if cages > limits.CAGES_IN_GROUP:
+            raise Fault(error("limit", f"{cages:,} cages are past the limit of {limits.CAGES_IN_GROUP:,}", span))
+        cage = next((d.model for d in reversed(definitions) if d.model), None)
+        if cage is None:
+            raise Fault(error("syntax", "ports need a cage type", span, help=f"like `ports {name}[{cages}]: OSFP`"))
+        names: dict[int, list[Statement]] = {}
+        for statement in (s for d in definitions for s in d.block or () if s.keyword == "when_split"):
+            for value in statement.values:
+                names.setdefault(reader.value(value, Setting("whole", ""), "when_split"), []).append(statement)
+        group = reader.block(
+            PortGroup,
+            span,
+            *(definition.block for definition in definitions),
+            others=("when_split",),
+            name=name,
+            cages=cages,
+            cage=self.find(Cage, "cage", *cage),
+            when_split={n: reader.block(PortNames, s[-1].head, *(x.block for x in s)) for n, s in names.items()},
+        )
+        _check_group(group)
+        return group
+
+
+def _check_group(group: PortGroup) -> None:
+    if len(set(group.split)) != len(group.split):
+        raise Fault(error("duplicate", "a split is listed twice", group.where("split")))
+    if group.order and sorted(group.order) != list(range(1, group.ports + 1)):
+        message = f"`order` must hold each number from 1 to {group.ports} once"
+        span = group.where("order") if group.where("order").source is group.span.source else group.span
+        raise Fault(error("invalid-value", message, span, help="state `order` again for the new count of ports"))
+    for split, names in ((group.split[0], group), *group.when_split.items()):
+        for setting in ("label", "os_name", "rdma_name"):
+            templates, span = getattr(names, setting), names.where(setting)
+            if len(templates) not in (0, 1, group.cages * split) and span.source is group.span.source:
+                message = f"`{setting}` takes one template or {group.cages * split} names, not {len(templates)}"
+                raise Fault(error("invalid-value", message, span))
+            for template in templates:
+                template.require_fields(PORT_FIELDS)

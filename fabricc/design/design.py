@@ -1,0 +1,193 @@
+"""The Design: all that the user wrote, checked for form and with its values worked out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fabricc import catalog as built_in
+from fabricc.design import floor, paperwork, units
+from fabricc.design.blocks import Block, Reader, Setting, refuse_parts
+from fabricc.design.catalog import KINDS, Catalog
+from fabricc.design.expressions import Params
+from fabricc.design.loader import beside, load
+from fabricc.design.networks import NESTED, Attachment, HandLink, Network, read_attachment, read_link, read_network
+from fabricc.design.selectors import Selector
+from fabricc.diagnostics import Fault, Label, Log, Source, Span, error, words
+from fabricc.syntax.tree import Statement
+
+
+class Waiver(NamedTuple):
+    """An `allow`. `block` is the statement that encloses it, or None for the whole design."""
+
+    code: str
+    reason: str
+    span: Span
+    block: Span | None
+
+
+class Requirement(NamedTuple):
+    """A `require`, kept as written until the figures are known. Inside a network, `ratio` means that network's."""
+
+    statement: Statement
+    network: str | None
+
+
+class AsBuilt(NamedTuple):
+    devices: str
+    links: str
+    span: Span
+
+
+class Design(Block):
+    """`broken` holds the names whose declarations were refused; whatever uses them is skipped without more errors.
+
+    It holds `*` when the names themselves are not known.
+    """
+
+    name: str
+    params: Params
+    catalog: Catalog
+    members: tuple[units.Node | units.Unit, ...]
+    networks: tuple[Network, ...]
+    omissions: tuple[Selector, ...]
+    overrides: tuple[units.Override, ...]
+    attachments: tuple[Attachment, ...]
+    links: tuple[HandLink, ...]
+    asbuilt: tuple[AsBuilt, ...]
+    floor: floor.Floor
+    paperwork: paperwork.Paperwork
+    requirements: tuple[Requirement, ...]
+    waivers: tuple[Waiver, ...]
+    broken: frozenset[str]
+
+
+STATEMENTS = (
+    *("fabric", "import", "param", "unit", "node", "omit", "set", "network", "asbuilt", *NESTED),
+    *floor.KEYWORDS,
+    *paperwork.KEYWORDS,
+    *KINDS,
+)
+_BELONGS_IN = {
+    "a `network` block": ("tier", "rails", "planes", "speed", "media"),
+    "a tier's block": ("ratio", "uplinks", "groups", "first_uplink"),
+    "a `switch` or `server` block": ("ports",),
+}
+
+
+def built_in_catalog(log: Log) -> Catalog:
+    return Catalog(built_in.statements(), (), Reader(Params(), log))
+
+
+def read_design(source: Source, overrides: Mapping[str, str], log: Log) -> Design | None:
+    """None if too much is wrong to go on. A Design may come with errors in the log, so that one run finds more."""
+    reader = Reader(Params(), log)
+    statements = load(source, overrides, reader)
+    if statements is None:
+        return None
+
+    def only(*keywords: str) -> list[Statement]:
+        return [statement for statement in statements if statement.keyword in keywords]
+
+    for statement in statements:
+        if statement.keyword not in STATEMENTS:
+            _refuse_unknown(statement, reader)
+    start = Span(source, 0, 0, 1, 1)
+    catalog = Catalog(built_in.statements(), only(*KINDS), reader)
+    parts: dict[str, list[Any]] = {
+        key: [] for key in ("networks", "omissions", "overrides", "attachments", "links", "asbuilt", "requirements")
+    }
+    members = units.read_members(statements, reader, catalog)
+    _read_statements(statements, None, parts, reader, catalog)
+    waivers = tuple(_waivers(statements, None, reader))
+    site = issued = None
+    before = len(log.diagnostics)
+    with log.recovering():
+        site = floor.read_floor(only(*floor.KEYWORDS), start, reader, catalog)
+    floor_is_sound = all(found.severity != "error" for found in log.diagnostics[before:])
+    with log.recovering():
+        issued = paperwork.read_paperwork(only(*paperwork.KEYWORDS), start, reader)
+    name, span = _name(only("fabric"), start, log)
+    if site is None or issued is None or not floor_is_sound:
+        return None
+    # Each part has been validated by its own model.
+    return Design.model_construct(
+        span=span,
+        name=name,
+        params=reader.params,
+        catalog=catalog,
+        members=members,
+        floor=site,
+        paperwork=issued,
+        waivers=waivers,
+        broken=frozenset(reader.broken),
+        **{key: tuple(values) for key, values in parts.items()},  # type: ignore[arg-type]
+    )
+
+
+def _read_statements(
+    statements: Sequence[Statement], network: str | None, parts: dict[str, list[Any]], reader: Reader, catalog: Catalog
+) -> None:
+    taken: dict[str, Span] = {}
+    for statement in statements:
+        with reader.log.recovering():
+            match statement.keyword:
+                case "attach":
+                    parts["attachments"].append(read_attachment(statement, network, reader))
+                case "link":
+                    parts["links"].append(read_link(statement, network, reader))
+                case "require":
+                    parts["requirements"].append(Requirement(statement, network))
+                case _ if network:
+                    pass
+                case "omit":
+                    parts["omissions"] += units.read_omissions(statement, reader)
+                case "set":
+                    parts["overrides"] += units.read_overrides(statement, reader)
+                case "asbuilt":
+                    parts["asbuilt"].append(_asbuilt(statement, reader))
+                case "network":
+                    name = reader.unique(statement, taken)
+                    _read_statements(statement.block or (), name, parts, reader, catalog)
+                    try:
+                        parts["networks"].append(read_network(name, statement, reader, catalog))
+                    except Fault:
+                        reader.broken.update(s.name.text for s in (statement, *(statement.block or ())) if s.name)
+                        raise
+
+
+def _asbuilt(statement: Statement, reader: Reader) -> AsBuilt:
+    refuse_parts(statement, "block")
+    if len(statement.values) != 2:
+        way_out = 'it goes like `asbuilt "devices.csv", "links.csv"`'
+        raise Fault(error("syntax", "`asbuilt` takes two files", statement.span, help=way_out))
+    devices, links = (beside(v.span, reader.value(v, Setting("text", ""), "asbuilt")) for v in statement.values)
+    return AsBuilt(str(devices), str(links), statement.span)
+
+
+def _waivers(statements: Sequence[Statement], block: Span | None, reader: Reader) -> Iterator[Waiver]:
+    for statement in statements:
+        if statement.keyword == "allow" and statement.name:
+            with reader.log.recovering():
+                reason = reader.value(statement.values[0], Setting("text", ""), "allow")
+                if not reason.strip():
+                    raise Fault(error("invalid-value", "a waiver needs a reason", statement.values[0].span))
+                yield Waiver(statement.name.text, reason, statement.span, block)
+        elif statement.block:
+            yield from _waivers(statement.block, statement.span, reader)
+
+
+def _name(statements: Sequence[Statement], start: Span, log: Log) -> tuple[str, Span]:
+    for again in statements[1:]:
+        log.add(error("duplicate", "the design is named twice", again.head, related=[Label(statements[0].head)]))
+    if statements and statements[0].name:
+        name, span = statements[0].name.text, statements[0].head
+    else:
+        name, span = start.source.name.replace("\\", "/").rpartition("/")[2].removesuffix(".fab"), start
+    return "".join(letter if letter.isprintable() else " " for letter in name), span
+
+
+def _refuse_unknown(statement: Statement, reader: Reader) -> None:
+    keyword = statement.keyword
+    home = next((place for place, keywords in _BELONGS_IN.items() if keyword in keywords), None)
+    way_out = f"it belongs in {home}" if home else words.suggest(keyword, STATEMENTS)
+    reader.log.add(error("unknown-name", f"`{keyword}` is not a statement here", statement.head, help=way_out))
+    reader.broken.add("*")

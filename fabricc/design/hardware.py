@@ -1,0 +1,167 @@
+"""What the catalogue, or a design, can say about hardware."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fabricc.design.blocks import Block, Setting
+from fabricc.design.templates import Template
+from fabricc.diagnostics import limits
+
+MEDIA = ("cat6", "dac", "acc", "aoc", "mmf", "smf")
+FIBRES = ("mmf", "smf")
+PROTOCOLS = ("infiniband", "ethernet")
+COOLING = ("air", "liquid")
+CONFIDENCE = ("published", "second_hand", "derived", "recalled", "estimate", "stated")
+
+Medium = Annotated[str, Setting("name", "The medium", choices=MEDIA)]
+Protocol = Annotated[str | None, Setting("name", "The only protocol that it serves", choices=PROTOCOLS)]
+Lengths = Annotated[tuple[float, ...], Setting("length", "The lengths that can be ordered", many=True)]
+Diameter = Annotated[float | None, Setting("length", "Outer diameter of the cable, for tray fill")]
+
+
+class Item(Block):
+    name: str
+    built_in: bool = False
+    part: Annotated[str | None, Setting("text", "The maker's part number")] = None
+    vendor: Annotated[str | None, Setting("text", "The maker; its cables and optics serve its own switches")] = None
+    description: Annotated[str, Setting("text", "A few words for the bill")] = ""
+    source: Annotated[str, Setting("text", "Where the figures come from")] = ""
+    confidence: Annotated[str, Setting("name", "How well the figures are confirmed", choices=CONFIDENCE)] = "stated"
+    unconfirmed: Annotated[
+        tuple[str, ...], Setting("text", "Figures that are less sure than `confidence` says", many=True)
+    ] = ()
+    price: Annotated[float | None, Setting("number", "The price of one, in any one currency", zero=True)] = None
+
+
+class Cage(Item):
+    lanes: Annotated[int, Setting("whole", "Electrical lanes")] = 1
+    lane_speed: Annotated[float, Setting("speed", "The fastest lane that every such cage runs")] = 0.0
+    connectors: Annotated[int, Setting("whole", "Fibre connectors on a generic module when the cage is split")] = 1
+    accepts: Annotated[tuple[str, ...], Setting("name", "Other cage types whose plugs fit", many=True)] = ()
+    media: Annotated[tuple[str, ...], Setting("name", "Media that it takes", many=True, choices=MEDIA)] = MEDIA[1:]
+
+
+_NAMING = "one template with `cage`, `lane`, `port`, `split` and `first_lane`, or one for each port in order"
+
+
+class PortNames(Block):
+    label: Annotated[tuple[Template, ...], Setting("template", f"Faceplate label: {_NAMING}", many=True)] = ()
+    os_name: Annotated[tuple[Template, ...], Setting("template", f"Interface name: {_NAMING}", many=True)] = ()
+    rdma_name: Annotated[tuple[Template, ...], Setting("template", f"RDMA device: {_NAMING}", many=True)] = ()
+
+
+class PortGroup(PortNames):
+    name: str
+    cages: int
+    cage: Cage
+    when_split: dict[int, PortNames] = Field(default_factory=dict)
+    speed: Annotated[float, Setting("speed", "Speed of a whole cage")]
+    split: Annotated[
+        tuple[Annotated[int, Field(le=limits.SPLIT)], ...],
+        Setting("whole", "The numbers of ports that a cage can be run as, the default first", many=True),
+    ] = (1,)
+    blocks_next: Annotated[tuple[int, ...], Setting("whole", "Splits that disable the next cage", many=True)] = ()
+    order: Annotated[
+        tuple[int, ...], Setting("whole", "For each port in GPU order, its position in cage order", many=True)
+    ] = ()
+    first_cage: Annotated[int | None, Setting("whole", "The faceplate number of the first cage", zero=True)] = None
+    rows: Annotated[int | None, Setting("whole", "Rows of cages on the faceplate, numbered down each column")] = None
+    module_power: Annotated[float | None, Setting("power", "The most that a cage gives its module")] = None
+
+    @property
+    def ports(self) -> int:
+        return self.cages * self.split[0]
+
+    @property
+    def port_speed(self) -> float:
+        return self.speed / self.split[0]
+
+
+Kind = Literal["switch", "server", "pdu", "panel", "external"]
+
+
+class Model(Item):
+    """A switch, server, PDU or panel."""
+
+    kind: Kind
+    groups: dict[str, PortGroup]
+    height: Annotated[float, Setting("height", "Rack units", zero=True), Field(le=1000)] = 1
+    power: Annotated[float | None, Setting("power", "The most that it draws, optics included", zero=True)] = None
+    typical_power: Annotated[float | None, Setting("power", "Its usual draw, without optics", zero=True)] = None
+    weight: Annotated[float | None, Setting("weight", "Its weight", zero=True)] = None
+    cooling: Annotated[str, Setting("name", "How it is cooled", choices=COOLING)] = "air"
+    gpus: Annotated[int, Setting("whole", "GPUs in a server", zero=True), Field(le=4096)] = 0
+    per_rack: Annotated[int | None, Setting("whole", "The most in one rack, unless the design says otherwise")] = None
+    protocol: Protocol = None
+    os: Annotated[str, Setting("text", "A switch's operating system")] = ""
+    latency: Annotated[float | None, Setting("time", "A switch's port-to-port latency")] = None
+    chips: Annotated[int, Setting("whole", "Switch chips, each of which takes a LID"), Field(le=4096)] = 1
+    aggregation_nodes: Annotated[int, Setting("whole", "SHARP nodes in a switch", zero=True), Field(le=4096)] = 0
+    topo_type: Annotated[str | None, Setting("text", "Its system type in InfiniBand topology files")] = None
+    topo_chip: Annotated[str | None, Setting("text", "Its chip in InfiniBand topology files")] = None
+    throughput: Annotated[float | None, Setting("throughput", "What a storage node can serve")] = None
+    capacity: Annotated[float | None, Setting("power", "What a PDU can deliver")] = None
+
+
+class Optic(Item):
+    fits: Annotated[str, Setting("name", "The cage type that it fits")]
+    medium: Annotated[str, Setting("name", "The fibre that it drives", choices=FIBRES)]
+    speed: Annotated[float, Setting("speed", "Speed of the whole module")]
+    lane_speed: Annotated[float, Setting("speed", "Speed of an optical lane; both ends must agree")]
+    reach: Annotated[float, Setting("length", "Rated reach")]
+    connector: Annotated[str, Setting("text", "The fibre connector; both ends must agree")] = "MPO-12/APC"
+    connectors: Annotated[int, Setting("whole", "Fibre connectors: 2 on a twin-port module")] = 1
+    power: Annotated[float | None, Setting("power", "The most that it draws")] = None
+    loss_budget: Annotated[float | None, Setting("loss", "The most loss that a link may have")] = None
+    protocol: Protocol = None
+
+
+class Cable(Item):
+    """A fibre, which has a `connector`, or a cable with its own plugs, which has a `head` and a `tail`."""
+
+    medium: Medium
+    lengths: Lengths
+    order_codes: Annotated[tuple[str, ...], Setting("text", "The part number of each length", many=True)] = ()
+    legs: Annotated[int, Setting("whole", "Far ends: more than 1 on a splitter")] = 1
+    connector: Annotated[str, Setting("text", "A fibre's connector")] = "MPO-12/APC"
+    head: Annotated[str | None, Setting("name", "The cage type of the single end")] = None
+    tail: Annotated[str | None, Setting("name", "The cage type of each far end")] = None
+    speed: Annotated[float | None, Setting("speed", "Speed of all its links together")] = None
+    price_per_metre: Annotated[float, Setting("number", "Added to `price` for each metre", zero=True)] = 0.0
+    diameter: Diameter = None
+    protocol: Protocol = None
+
+
+class Generic(Item):
+    """A class of vendor-neutral cables, and for fibre their optics, that exists for any cage and split."""
+
+    medium: Medium
+    lane_speed: Annotated[float, Setting("speed", "The fastest lane that it carries")]
+    lengths: Annotated[tuple[float, ...], Setting("length", "Its lengths; the longest is its reach", many=True)]
+    price_per_metre: Annotated[float, Setting("number", "Added to `price` for each metre", zero=True)] = 0.0
+    optic_price: Annotated[float | None, Setting("number", "The price of each of its modules", zero=True)] = None
+    loss_budget: Annotated[float | None, Setting("loss", "The most loss that a link may have")] = None
+    diameter: Diameter = None
+
+
+class RackType(Item):
+    height: Annotated[float, Setting("height", "Rack units that devices may use"), Field(le=1000)] = 48
+    power: Annotated[float | None, Setting("power", "The most that its devices may draw")] = None
+    air_cooling: Annotated[float | None, Setting("power", "The most heat that air takes away", zero=True)] = None
+    liquid_cooling: Annotated[float | None, Setting("power", "The most heat that liquid takes away", zero=True)] = None
+    load: Annotated[float | None, Setting("weight", "The most that its devices may weigh")] = None
+    weight: Annotated[float | None, Setting("weight", "Its own weight, empty", zero=True)] = None
+    pdus: Annotated[int, Setting("whole", "PDUs in each rack", zero=True), Field(le=16)] = 0
+    pdu_model: Annotated[str, Setting("name", "The model of those PDUs")] = "PDU"
+    feeds: Annotated[int, Setting("whole", "Power feeds, A, B and so on, that its PDUs take in turn"), Field(le=8)] = 2
+
+
+class System(RackType):
+    """A rack-scale system: a rack of its own, delivered with its nodes in it, that is one NVLink domain.
+
+    `power` and `weight` are those of the whole rack, nodes included.
+    """
+
+    members: tuple[tuple[str, int, Model], ...]
+    factory_links: Annotated[int, Setting("whole", "Links cabled at the factory; never pulled", zero=True)] = 0

@@ -1,0 +1,151 @@
+"""Networks, their tiers, and the links that stand outside the tiers."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from fabricc.design.blocks import Block, Reader, Setting, refuse_parts
+from fabricc.design.catalog import Catalog
+from fabricc.design.hardware import MEDIA, PROTOCOLS, Model
+from fabricc.design.selectors import Selector, read_selector
+from fabricc.design.units import Devices
+from fabricc.diagnostics import Fault, Label, Span, error, limits, words
+from fabricc.syntax.tree import Expression, Path, Statement, Text, Word
+
+
+class Carrying(Block):
+    """Settings of links. A tier, `attach` or `link` takes its network's where it states none."""
+
+    speed: Annotated[float | None, Setting("speed", "Speed of the links, from a tier down")] = None
+    media: Annotated[
+        tuple[str, ...], Setting("name", "Media allowed; the first that fits is used", many=True, choices=MEDIA)
+    ] = ()
+
+
+Split = Annotated[int | None, Setting("whole", "Ports in each switch cage, where the speed alone would give more")]
+
+
+class Tier(Devices, Carrying):
+    count: int | None
+    over: tuple[Selector, ...]
+    per: tuple[Word, ...]
+    ratio: Annotated[float, Setting("ratio", "The most downlink bandwidth for each unit of uplink bandwidth")] = 1.0
+    uplinks: Annotated[int | None, Setting("whole", "Uplinks on each switch")] = None
+    groups: Annotated[int | None, Setting("whole", "Groups that its switches form in each cell")] = None
+    first_uplink: Annotated[int | None, Setting("whole", "The port where its uplinks start")] = None
+    peer_links: Annotated[int, Setting("whole", "Links that join its switches in pairs", zero=True)] = 0
+    split: Split = None
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return tuple(word.text for word in self.per)
+
+
+class Attachment(Carrying):
+    ports: Selector
+    tier: Selector
+    network: str | None
+    split: Split = None
+
+
+class HandLink(Carrying):
+    """A `link` statement. One that leaves the design has the name of what is `outside` in place of a second end."""
+
+    ends: tuple[Selector, ...]
+    outside: str | None
+    network: str | None
+    split: Split = None
+    plane: Annotated[int | None, Setting("whole", "The part of a node port, in a network with planes")] = None
+    length: Annotated[float | None, Setting("length", "The measured length of the run")] = None
+    far_port: Annotated[tuple[str, ...], Setting("text", "The ports of what is outside the design", many=True)] = ()
+
+
+class Network(Carrying):
+    name: str
+    protocol: str
+    tiers: tuple[Tier, ...] = ()
+    rails: Annotated[int, Setting("whole", "Rails that the ports of a group are dealt onto"), Field(le=1024)] = 1
+    planes: Annotated[int, Setting("whole", "Ways that each node port is split"), Field(le=limits.SPLIT)] = 1
+    lmc: Annotated[int, Setting("whole", "InfiniBand: an adapter takes 2^lmc LIDs", zero=True), Field(le=7)] = 0
+    sharp: Annotated[bool, Setting("flag", "InfiniBand: whether aggregation nodes take LIDs")] = True
+
+
+NESTED = ("attach", "link", "require", "allow")
+
+
+def read_network(name: str, statement: Statement, reader: Reader, catalog: Catalog) -> Network:
+    refuse_parts(statement, "size")
+    protocol = reader.params.name(statement.model.text).lower() if statement.model else ""
+    if protocol not in PROTOCOLS:
+        way_out = words.suggest(protocol, PROTOCOLS) or f"write `network {name}: infiniband` or `: ethernet`"
+        span = statement.model.span if statement.model else statement.head
+        reader.log.add(error("unknown-name", "a network is `infiniband` or `ethernet`", span, help=way_out))
+    declared = [inner for inner in statement.block or () if inner.keyword == "tier"]
+    if len(declared) > limits.TIERS:
+        raise Fault(error("limit", f"{len(declared):,} tiers are past the limit of {limits.TIERS}", statement.head))
+    tiers: list[Tier] = []
+    taken: dict[str, Span] = {}
+    for inner in declared:
+        with reader.log.recovering():
+            tiers.append(_read_tier(reader.unique(inner, taken), inner, protocol, reader, catalog))
+    network = reader.block(
+        Network,
+        statement.head,
+        statement.block,
+        others=("tier", *NESTED),
+        name=name,
+        protocol=protocol,
+        tiers=tuple(tiers),
+    )
+    if len(tiers) < len(declared) or protocol not in PROTOCOLS:
+        raise Fault()
+    return network
+
+
+def read_attachment(statement: Statement, network: str | None, reader: Reader) -> Attachment:
+    ports, tier = (read_selector(end, reader.params) for end in (*statement.values, *statement.targets))
+    return reader.block(
+        Attachment, statement.head, statement.block, others=("allow",), ports=ports, tier=tier, network=network
+    )
+
+
+def read_link(statement: Statement, network: str | None, reader: Reader) -> HandLink:
+    near, far = sorted((*statement.values, *statement.targets), key=lambda end: isinstance(end, Text))
+    outside = reader.value(far, Setting("text", ""), "link") if isinstance(far, Text) else None
+    ends = tuple(read_selector(end, reader.params) for end in ((near, far) if outside is None else (near,)))
+    return reader.block(
+        HandLink, statement.head, statement.block, others=("allow",), ends=ends, outside=outside, network=network
+    )
+
+
+def _read_tier(name: str, statement: Statement, protocol: str, reader: Reader, catalog: Catalog) -> Tier:
+    assert statement.model
+    model = catalog.find(Model, "switch", *statement.model)
+    if protocol in PROTOCOLS and model.protocol not in (None, protocol):
+        message = f"{model.name} is an {model.protocol} switch, and this network is {protocol}"
+        raise Fault(error("invalid-value", message, statement.model.span, help="`fabricc catalog` lists the switches"))
+    return reader.block(
+        Tier,
+        statement.head,
+        statement.block,
+        others=("allow",),
+        role=name,
+        model=model,
+        count=reader.size(statement),
+        over=tuple(read_selector(value, reader.params) for value in statement.values),
+        per=_read_scope(statement.targets),
+    )
+
+
+def _read_scope(nodes: tuple[Expression, ...]) -> tuple[Word, ...]:
+    scope: dict[str, Word] = {}
+    for node in nodes:
+        if not isinstance(node, Path) or node.word is None:
+            way_out = "like `per su, rail`; to cover part of a unit, put the indices after `over`"
+            raise Fault(error("invalid-value", "`per` takes plain names", node.span, help=way_out))
+        if node.word in scope:
+            raise Fault(
+                error("duplicate", f"`{node.word}` is listed twice", node.span, related=[Label(scope[node.word].span)])
+            )
+        scope[node.word] = Word(node.word, node.span)
+    return tuple(scope.values())

@@ -1,0 +1,54 @@
+"""The codes that reading a design and the passes can give. Each check explains its own code, in its own file."""
+
+_MISTAKES = {
+    "syntax": """The text is not in the language.
+
+A statement ends at a line end or `;`, a block opens with `{` on its statement's line, and `#` starts a comment.""",
+    "unknown-name": """A name stands for nothing.
+
+It may be a misspelt model, setting, unit, tier, port group, param or template field. A param must be defined above
+any param that uses it. `fabricc catalog` lists the built-in hardware.""",
+    "invalid-value": """A value is of the wrong kind, or impossible where it stands.
+
+Quantities carry units (`400G`, `0.6m`, `10.2kW`, `3:1`), counts are whole, and text goes in double quotes. A `/` that
+leaves a remainder is refused; `div` rounds down.""",
+    "out-of-range": """An index picks something that is not there.
+
+Indices start at 1. An open range that starts one past the end, like `su[9..]` of eight units, is empty and allowed.""",
+    "duplicate": """Something is declared, stated or named twice.
+
+Device names must differ in more than letter case, and omitted devices keep theirs.""",
+    "cycle": """Something depends on itself.
+
+Files import each other, tiers stand in a ring, or networks stand over each other's switches. To manage a network's own
+switches through it, use `attach`.""",
+    "empty": """The design has no devices.
+
+Declare at least one `node` that is not omitted, or name an existing fabric with `asbuilt`.""",
+    "limit": """The design, or a file that it names, is larger than fabricc takes on.
+
+The limits are above any real cluster, so this is usually a slip in a count.""",
+    "unreadable": """A file that the design names cannot be read.
+
+Names are relative to the file that holds the statement.""",
+    "no-medium": """No allowed cable can join two ports.
+
+Either the cages share no medium (RJ45 and QSFP28), or `media` allows only cables with their own plugs where the ports
+of one cage go to different far cages. That is why a twin DAC cannot wire twin-port nodes by rails. Allow a fibre.""",
+}
+
+_REMARKS = {
+    "assumed-floor": """The design has no `hall`, so fabricc laid out a floor of its own.
+
+Lengths are then marked `assumed`. They are good for a budget; describe the real floor before ordering.""",
+    "borrowed-port": """An `attach` found no free port, and took one that belongs to an omitted node.
+
+This is the one kind of cable that moves when the design is built out. To avoid it, leave ports free on the tier.""",
+    "lanes": """The two ends of a link run lanes of different speeds.
+
+A 200G port of a four-way OSFP split has two lanes, where a QSFP56 port needs four. Plain cables cannot join them, so
+the bill has generic optics, which must convert the lanes. `split 2` on the tier runs fewer ports on more lanes.""",
+}
+
+EXPLANATIONS = _MISTAKES | _REMARKS
+NEVER_WAIVED = frozenset(_MISTAKES)

@@ -1,0 +1,95 @@
+"""The Fabric's short lists, which tie the rows of its tables to what the user wrote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from fabricc.design.hardware import Item
+from fabricc.design.networks import Tier
+from fabricc.design.units import Devices
+from fabricc.diagnostics import Span
+from fabricc.ir.arrays import Ints
+
+RoleKind = Literal["node", "switch", "pdu", "panel", "external"]
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """How a tier was sized, for errors, hovers and diagrams. Counts are for its fullest switch."""
+
+    cells: int
+    most_in_cell: int
+    below: tuple[int, ...]  # the roles that it stands over
+    downlinks: int
+    down_gbps: tuple[float, ...]
+    links_to_each: tuple[int, ...] = ()  # parallel links to a switch below: one figure if the spread is even
+    groups: int = 1
+    uplinks: int = 0
+    up_gbps: float = 0.0
+
+
+@dataclass(frozen=True)
+class Role:
+    """The devices that one declaration made. An imported role has no `declaration` and no `sizing`."""
+
+    name: str
+    kind: RoleKind
+    start: int
+    count: int
+    span: Span
+    network: int = -1  # of a switch
+    level: int = 0  # 1 for leaves, 2 for the tier over them, and so on
+    scope: tuple[str, ...] = ()  # what it is `per`
+    declaration: Devices | None = None
+    sizing: Sizing | None = None
+    imported: bool = False
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.start + self.count)
+
+    @property
+    def devices(self) -> Ints:
+        return np.arange(self.start, self.start + self.count)
+
+    @property
+    def tier(self) -> Tier | None:
+        return self.declaration if isinstance(self.declaration, Tier) else None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The tier, `attach`, `link` or table that made some links. No `media` means the default choice."""
+
+    span: Span
+    media: tuple[str, ...] = ()
+    media_span: Span | None = None
+    length: float | None = None  # measured, and so better than any route
+    imported: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """A cable or transceiver that the fabric uses. `item` is its catalogue entry, or for a generic part its class."""
+
+    name: str
+    category: Literal["cable", "transceiver"]
+    medium: str
+    description: str
+    reach: float
+    item: Item | None = field(default=None, compare=False)
+    generic: bool = False
+    legs: int = 1
+    lengths: tuple[float, ...] = ()
+    order_codes: tuple[str, ...] = ()  # one for each length, where the catalogue has them
+    watts: float | None = None
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What is fixed before the passes run, by a lock or a site's sheets. Devices go by `Fabric.identities`."""
+
+    names: Mapping[str, str] = field(default_factory=dict)
+    places: Mapping[str, tuple[str, int, int, int]] = field(default_factory=dict)  # hall, row, position, U

@@ -1,0 +1,150 @@
+"""The Fabric's long tables."""
+
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+
+from fabricc.ir.arrays import Flags, Floats, Ints
+
+
+def column(dtype: type, default: object = None) -> Any:
+    return field(metadata={"dtype": dtype, "default": default})
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    def __post_init__(self) -> None:
+        for values in vars(self).values():
+            values.flags.writeable = False
+
+    @classmethod
+    def of(cls, size: int = 0, /, **columns: Any) -> Self:
+        """A table from arrays, lists or single values. A column with a default may be left out."""
+        made = {}
+        for spec in fields(cls):
+            values = columns.pop(spec.name, spec.metadata["default"] if size else ())
+            array = np.asarray(values, spec.metadata["dtype"])
+            if values is None or array.shape not in ((), (size,)):
+                raise TypeError(f"{cls.__name__}.{spec.name} needs {size} values")
+            made[spec.name] = np.full(size, array) if array.ndim == 0 else array
+        return cls(**made, **columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __add__(self, more: Self) -> Self:
+        if not len(self):
+            return more
+        return type(self)(**{name: np.concatenate([own, getattr(more, name)]) for name, own in vars(self).items()})
+
+    def take(self, rows: Ints | Flags) -> Self:
+        return type(self)(**{name: values[rows] for name, values in vars(self).items()})
+
+    def changed(self, **columns: Any) -> Self:
+        return self.of(len(self), **(vars(self) | columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Units(Table):
+    """Each copy of each unit, outer before inner. Row 0 is the design itself; `kind` is into `Fabric.unit_kinds`."""
+
+    kind: Ints = column(np.int32)
+    parent: Ints = column(np.int32)
+    index: Ints = column(np.int32)
+    built: Flags = column(np.bool_, True)
+
+
+@dataclass(frozen=True, eq=False)
+class Devices(Table):
+    """Everything declared, built or not. The devices of a role are adjacent rows."""
+
+    role: Ints = column(np.int32)
+    model: Ints = column(np.int32)
+    unit: Ints = column(np.int32, 0)  # the innermost unit that it, or its cell, lies in
+    index: Ints = column(np.int32)  # from 1, in its unit or cell
+    cell: Ints = column(np.int32, -1)  # a switch's cell, numbered from 0 in its tier
+    home: Ints = column(np.int32, -1)  # a rack of its cell, where that is a hall, row or rack
+    rail: Ints = column(np.int16, 0)  # from 1 if all below a switch is on one rail, else 0
+    plane: Ints = column(np.int16, 0)
+    built: Flags = column(np.bool_, True)
+    rack: Ints = column(np.int32, -1)
+    u: Ints = column(np.int16, 0)  # its lowest rack unit, from 1; 0 if it takes none
+
+
+class LinkKind(IntEnum):
+    TIER = 0  # from a tier down to what it stands over
+    HAND = 1  # a `link` statement, or a row of an as-built table
+    ATTACHED = 2  # counts in neither sizing nor ratio
+    PEER = 3  # between the two switches of a pair
+    OUTSIDE = 4  # end b is not in the design
+    INTERNAL = 5  # inside a chassis: no cable
+
+
+class LengthSource(IntEnum):
+    ASSUMED = 0
+    ROUTED = 1
+    SURVEYED = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Table):
+    """Port to port. End a is the lower one. Ports are rows of `Fabric.ports`; `rule` is into `Fabric.rules`."""
+
+    network: Ints = column(np.int16)
+    rule: Ints = column(np.int32)
+    kind: Ints = column(np.int8, LinkKind.TIER)
+    a_device: Ints = column(np.int32)
+    a_port: Ints = column(np.int32)
+    b_device: Ints = column(np.int32)
+    b_port: Ints = column(np.int32)
+    gbps: Floats = column(np.float64)
+    rail: Ints = column(np.int16, 0)
+    plane: Ints = column(np.int16, 0)
+    built: Flags = column(np.bool_, True)
+    route: Floats = column(np.float64, 0.0)  # metres from port to port, allowances included
+    source: Ints = column(np.int8, LengthSource.ASSUMED)
+    cable: Ints = column(np.int32, -1)  # the cable at end a
+
+
+@dataclass(frozen=True, eq=False)
+class Cables(Table):
+    """What is ordered and pulled. Its ends are those of its first built leg."""
+
+    network: Ints = column(np.int16)
+    part: Ints = column(np.int32)
+    length: Floats = column(np.float64)  # as ordered
+    route: Floats = column(np.float64)  # of its longest leg
+    source: Ints = column(np.int8)
+    link: Ints = column(np.int32)  # its first declared link, whose lower end gives it its ID
+    segment: Ints = column(np.int8, 0)  # 0, or from 1 along a link that passes through panels
+    built: Flags = column(np.bool_)
+    a_device: Ints = column(np.int32)
+    a_port: Ints = column(np.int32)
+    b_device: Ints = column(np.int32)
+    b_port: Ints = column(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Legs(Table):
+    """Each link that each cable carries, in order of cable and leg."""
+
+    cable: Ints = column(np.int32)
+    leg: Ints = column(np.int16)  # from 1; a splitter's spare legs leave gaps
+    link: Ints = column(np.int32)
+    a_device: Ints = column(np.int32)
+    a_port: Ints = column(np.int32)
+    b_device: Ints = column(np.int32)
+    b_port: Ints = column(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Modules(Table):
+    """Each transceiver, in order of device and cage. `cage` is as in `Ports.cage`."""
+
+    device: Ints = column(np.int32)
+    cage: Ints = column(np.int32)
+    part: Ints = column(np.int32)
+    network: Ints = column(np.int16)
+    built: Flags = column(np.bool_)

@@ -1,0 +1,106 @@
+"""Names the devices. A name is only a label: nothing else depends on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fabricc.design.templates import Template
+from fabricc.diagnostics import Fault, Label, Log, Span, error, words
+from fabricc.ir.arrays import Ints, distinct
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.identity import cell_paths, unit_paths
+from fabricc.ir.records import Role
+from fabricc.passes.overrides import governing
+
+_SHORT = {"rail": "r", "plane": "p"}
+
+
+def name_devices(fabric: Fabric, log: Log) -> Fabric:
+    """A pinned name beats a `set`, which beats the declaration's template, which beats the default."""
+    names = list(_default_names(fabric))
+    origins: list[Span] = [role.span for role in fabric.roles for _ in range(role.count)]
+    winner = governing(fabric, "name", log)
+    for role in fabric.roles:
+        for index in distinct(winner[role.rows]):
+            source = fabric.design.overrides[index] if index >= 0 else role.declaration
+            if source and source.naming:
+                devices = role.devices[winner[role.rows] == index]
+                with log.recovering():
+                    for device, name in zip(
+                        devices.tolist(), _filled(fabric, role, source.naming, devices), strict=True
+                    ):
+                        names[device], origins[device] = name, source.naming.span
+    fabric = replace(fabric, names=names)
+    if pinned := fabric.pins.names:
+        names = [pinned.get(identity, name) for identity, name in zip(fabric.identities, names, strict=True)]
+    _check_unique(fabric, names, origins, log)
+    return replace(fabric, names=names)
+
+
+def _host_name(word: str) -> str:
+    return word.lower().replace("_", "-").strip("-") or "x"
+
+
+def _spell(name: str, index: int | str) -> str:
+    if name in _SHORT:
+        return f"{_SHORT[name]}{index}-"
+    if isinstance(index, str):
+        return f"{_host_name(index)}-"
+    return f"{_host_name(name)}{'-' * name[-1].isdigit()}{index:02}-"
+
+
+def _default_names(fabric: Fabric) -> Iterator[str]:
+    paths = unit_paths(fabric, _spell)
+    for role in fabric.roles:
+        if role.imported:
+            yield from fabric.names[role.rows]
+        elif role.kind == "external":
+            yield role.name
+        else:
+            network = f"{_host_name(fabric.networks[role.network].name)}-" if role.network >= 0 else ""
+            stem = _spell(role.name, 0).removesuffix("00-")
+            cells = zip(cell_paths(fabric, role, paths, _spell), fabric.devices.index[role.rows].tolist(), strict=True)
+            yield from (f"{network}{cell}{stem}{index:02}" for cell, index in cells)
+
+
+def _filled(fabric: Fabric, role: Role, template: Template, devices: Ints) -> list[str]:
+    table = fabric.devices.take(devices)
+    columns: dict[str, Sequence[int | str]] = {"i": table.index.tolist(), "n": (devices - role.start + 1).tolist()}
+    for name in dict.fromkeys(kind.name for kind in fabric.unit_kinds):
+        if ((units := fabric.enclosing(name)[table.unit]) >= 0).all():
+            columns[name] = fabric.units.index[units].tolist()
+    columns |= {
+        name: values.tolist() for name, values in (("rail", table.rail), ("plane", table.plane)) if values.all()
+    }
+    rack_names = (*fabric.site.rack_names, "")
+    columns |= {"rack_name": [rack_names[rack] for rack in table.rack.tolist()], "u": table.u.tolist()}
+    template.require_fields(columns)
+    used = {name: values for name, values in columns.items() if name in template.fields}
+    names = [template.fill({name: values[row] for name, values in used.items()}) for row in range(len(devices))]
+    if any(not name or name != name.strip() for name in names):
+        raise Fault(error("invalid-value", "a name cannot be empty, or start or end with a blank", template.span))
+    return names
+
+
+def _check_unique(fabric: Fabric, names: list[str], origins: list[Span], log: Log) -> None:
+    """Host names ignore letter case, and so do spreadsheet look-ups."""
+    first_with: dict[str, int] = {}
+    clashes: dict[Span, list[tuple[int, int]]] = {}
+    for device, name in enumerate(names):
+        if (first := first_with.setdefault(name.lower(), device)) != device:
+            blamed = first if origins[device] is fabric.role_of(device).span else device
+            clashes.setdefault(origins[blamed], []).append((first, device))
+    for span, pairs in clashes.items():
+        others = {origins[device]: None for device in pairs[0] if origins[device] is not span}
+        log.add(
+            error(
+                "duplicate",
+                f"{words.count(len(pairs), 'device')} would have the name of another",
+                span,
+                related=[Label(other, "and here") for other in others],
+                examples=[
+                    f"{fabric.identities[a]} and {fabric.identities[b]} are both `{names[b]}`"
+                    for a, b in pairs[: words.EXAMPLES]
+                ],
+                help="`{n}` runs over all of a declaration, where `{i}` starts again in each unit or cell",
+            )
+        )

@@ -1,0 +1,112 @@
+"""What stands over what: the order in which networks and their tiers are built."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from fabricc.design.networks import Network, Tier
+from fabricc.design.selectors import Selector
+from fabricc.diagnostics import Fault, Label, error, words
+from fabricc.ir.fabric import Fabric
+
+
+class Stack(NamedTuple):
+    """A network's tiers from the bottom up, with the tiers below each and the one above it, by name."""
+
+    tiers: list[Tier]
+    below: dict[str, list[Tier]]
+    above: dict[str, Tier]
+
+
+def networks_in_order(fabric: Fabric) -> list[int]:
+    """Each network after those whose switches it stands over. One over PDUs comes after all that are not."""
+    networks = fabric.networks
+    needs = {index: _needs(fabric, network) for index, network in enumerate(networks)}
+    ordered: list[int] = []
+    while waiting := [index for index in needs if index not in ordered]:
+        ready = [index for index in waiting if needs[index] <= set(ordered)]
+        if not ready:
+            names = words.listed(f"`{networks[index].name}`" for index in waiting)
+            message = (
+                f"{names} stand over each other's switches"
+                if len(waiting) > 1
+                else f"{names} stands over its own switches"
+            )
+            way_out = "use `attach` for those ports: it takes what is left free, so it needs no sizing"
+            raise Fault(error("cycle", message, networks[waiting[0]].span, help=way_out))
+        ordered.append(min(ready, key=lambda index: stands_over_pdus(networks[index])))
+    return ordered
+
+
+def stands_over_pdus(network: Network) -> bool:
+    return any(s.levels[-2].name == "pdu" for tier in network.tiers for s in tier.over if len(s.levels) > 1)
+
+
+def _needs(fabric: Fabric, network: Network) -> set[int]:
+    needed = set()
+    nodes = {role.name for role in fabric.roles}
+    for selector in (selector for tier in network.tiers for selector in tier.over if len(selector.levels) > 1):
+        *outer, device, _ = (level.name for level in selector.levels)
+        owners = [i for i, other in enumerate(fabric.networks) if any(tier.role == device for tier in other.tiers)]
+        named = [index for index in owners if fabric.networks[index].name in outer]
+        if named or device not in nodes:
+            needed.update(named or owners)
+    return needed
+
+
+def stack_of(fabric: Fabric, network: Network) -> Stack:
+    tiers = {tier.role: tier for tier in network.tiers}
+    below: dict[str, list[Tier]] = {}
+    above: dict[str, Tier] = {}
+    for tier in network.tiers:
+        lower = [(selector, _tier_named(fabric, selector, network, tiers)) for selector in tier.over]
+        below[tier.role] = [found for _, found in lower if found]
+        for selector, found in lower:
+            if found is None and below[tier.role]:
+                way_out = f"take it out, and add `attach {selector} to {tier.role}`"
+                if len(selector.levels) == 1:
+                    raise _no_such_tier(selector, tiers)
+                raise Fault(
+                    error(
+                        "invalid-value", "a tier stands over ports or over tiers, not both", selector.span, help=way_out
+                    )
+                )
+            if found and found.role in above:
+                related = [Label(above[found.role].span, "stands over it already")]
+                raise Fault(
+                    error("duplicate", f"`{found.role}` can have only one tier over it", selector.span, related=related)
+                )
+            if found:
+                above[found.role] = tier
+    try:
+        order = list(TopologicalSorter({name: [t.role for t in below[name]] for name in tiers}).static_order())
+    except CycleError as cycle:
+        path = " over ".join(f"`{name}`" for name in reversed(cycle.args[1]))
+        raise Fault(error("cycle", f"tiers stand in a ring: {path}", tiers[cycle.args[1][0]].span)) from None
+    return Stack([tiers[name] for name in order], below, above)
+
+
+def _tier_named(fabric: Fabric, selector: Selector, network: Network, tiers: dict[str, Tier]) -> Tier | None:
+    *outer, last = selector.levels
+    path = [level.name for level in outer]
+    is_node = bool(path) and any(role.kind == "node" and role.name == path[-1] for role in fabric.roles)
+    if not is_node and any(
+        path == [o.name] and o is not network and last.name in (t.role for t in o.tiers) for o in fabric.networks
+    ):
+        way_out = (
+            f"in `{path[0]}`, write `attach {last.name}.uplink to {network.name}.TIER`; or stand over `{selector}.mgmt`"
+        )
+        raise Fault(
+            error("invalid-value", "a tier cannot stand over another network's tier", selector.span, help=way_out)
+        )
+    if last.name not in tiers or path not in ([], [network.name]) or is_node:
+        return None
+    if last.ranges:
+        raise Fault(
+            error("invalid-value", "a tier stands over the whole of another", selector.span, help="drop the index")
+        )
+    return tiers[last.name]
+
+
+def _no_such_tier(selector: Selector, tiers: dict[str, Tier]) -> Fault:
+    way_out = words.suggest(str(selector), tiers, "the tiers here are")
+    return Fault(error("unknown-name", f"there is no tier called `{selector}`", selector.span, help=way_out))
