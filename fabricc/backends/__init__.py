@@ -7,6 +7,7 @@ class Backend(NamedTuple):
     module: str
     by_default: bool
     writes: str
+    carries_entries: bool = False  # it reads what users entered in its previous files
 
 
 BACKENDS = {
@@ -15,7 +16,7 @@ BACKENDS = {
     "cables": Backend("csv_tables", True, "cables.csv and legs.csv"),
     "ports": Backend("csv_tables", True, "ports.csv, the switch port maps"),
     "bom": Backend("csv_tables", True, "bom.csv, the bill of materials, and racks.csv"),
-    "workbook": Backend("workbook", True, "cabling.xlsx, for the contractor"),
+    "workbook": Backend("workbook", True, "cabling.xlsx, for the contractor", carries_entries=True),
     "diagrams": Backend("diagrams", True, "diagrams/, as SVG and DOT"),
     "ufm": Backend("ufm", True, "ufm/, the topology files for UFM"),
     "report": Backend("report", True, "report.html"),

@@ -1,20 +1,18 @@
 """Runs the back ends that were asked for, and writes their files into a folder."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from fabricc.backends import BACKENDS
+from fabricc.backends.folder import Written, write_folder
 from fabricc.backends.job import Job, NotApplicable, Output
 from fabricc.diagnostics import Diagnostic, Fault, error, words
 from fabricc.ir.fabric import Fabric
-
-
-class Emitted(NamedTuple):
-    files: list[Path]
-    notes: list[str]
 
 
 def chosen_formats(names: Sequence[str] | None) -> dict[str, bool]:
@@ -44,14 +42,24 @@ def emit(
     folder: Path,
     formats: Sequence[str] | None,
     progress: Callable[[str], None],
-) -> Emitted:
-    emitted = Emitted([], [])
-    for name, by_name in chosen_formats(formats).items():
+) -> Written:
+    notes: list[str] = []
+
+    def announced(name: str, by_name: bool) -> Iterator[Output]:
         progress(f"writing {name}")
-        for output in outputs(Job(fabric, diagnostics, name, folder, emitted.notes), by_name):
-            path = folder / output.path
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                output.write(file)
-            emitted.files.append(path)
-    return emitted
+        yield from outputs(Job(fabric, diagnostics, name, folder, notes), by_name)
+
+    groups = {name: announced(name, by_name) for name, by_name in chosen_formats(formats).items()}
+    merging = [name for name in groups if BACKENDS[name].carries_entries]
+    written = write_folder(folder, groups, fabric=_fingerprint(fabric), merging=merging)
+    return Written(written.files, notes + written.notes)
+
+
+def _fingerprint(fabric: Fabric) -> str:
+    """Tells outputs of one fabric from those of another that a partial build leaves beside them."""
+    digest = hashlib.sha256("\n".join([*fabric.names, *(part.name for part in fabric.parts)]).encode())
+    devices, links, cables = fabric.devices, fabric.links, fabric.cables
+    ends = (links.a_device, links.a_port, links.b_device, links.b_port)
+    for column in (devices.built, devices.rack, devices.u, links.built, *ends, cables.part, cables.length):
+        digest.update(np.ascontiguousarray(column, column.dtype.newbyteorder("<")).data)
+    return digest.hexdigest()[:16]

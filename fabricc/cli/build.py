@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from fabricc.backends import BACKENDS
-from fabricc.backends.emit import chosen_formats, emit
-from fabricc.cli import UsageError
-from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.backends.emit import emit
+from fabricc.cli.designs import add_design_arguments, parse_formats, sound_fabric
 from fabricc.cli.overview import overview
 from fabricc.cli.terminal import aligned, progress
 from fabricc.diagnostics import words
@@ -26,11 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    formats = args.emit and [name.strip().lower() for names in args.emit for name in names.split(",")]
-    try:
-        chosen_formats(formats)
-    except ValueError as failure:
-        raise UsageError(f"--emit: {failure}") from None
+    formats = parse_formats(args.emit)
     fabric, diagnostics = sound_fabric(args.file, args.params)
     with progress() as step:
         emitted = emit(fabric, diagnostics, args.folder, formats, step)

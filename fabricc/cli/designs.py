@@ -28,6 +28,17 @@ def parse_params(pairs: Sequence[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
+def parse_formats(lists: Sequence[str] | None) -> list[str] | None:
+    from fabricc.backends.emit import chosen_formats
+
+    names = [name.strip().lower() for listed in lists or () for name in listed.split(",")] or None
+    try:
+        chosen_formats(names)
+    except ValueError as failure:
+        raise UsageError(f"--emit: {failure}") from None
+    return names
+
+
 def compile_design(path: Path, params: Sequence[str]) -> Compilation:
     try:
         with progress() as step:

@@ -1,0 +1,46 @@
+"""The record, kept in an output folder, of which files there are fabricc's."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from fabricc.diagnostics import Unreadable, decode, limits, read_bytes
+
+NAME = ".fabricc.json"
+FORMAT = 1
+
+
+@dataclass
+class Group:
+    """The files of one output, by path, with their SHA-256. `fabric` is a fingerprint of what they describe."""
+
+    fabric: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+
+
+def is_inside(path: str) -> bool:
+    """Whether a path stays in its folder on every platform."""
+    parts = path.split("/")
+    plain = all(part.strip(". ") and not set(part) & set('\\:*?"<>|') and part.isprintable() for part in parts)
+    return plain and not PurePosixPath(path).is_absolute()
+
+
+def read_manifest(folder: Path) -> dict[str, Group]:
+    path = folder / NAME
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(decode(read_bytes(path, limits.DATA_BYTES)))
+        if stored["format"] > FORMAT:
+            raise Unreadable(f"{folder} was written by a newer fabricc (format {stored['format']}); upgrade to use it")
+        groups = {name: Group(str(group["fabric"]), dict(group["files"])) for name, group in stored["outputs"].items()}
+        if not all(is_inside(file) for group in groups.values() for file in group.files):
+            raise ValueError
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise Unreadable(f"{path} is damaged; restore it, or write to an empty folder") from None
+    return groups
+
+
+def as_json(groups: dict[str, Group]) -> str:
+    outputs = {name: vars(group) for name, group in groups.items() if group.files}
+    return json.dumps({"format": FORMAT, "outputs": outputs}, indent=1, sort_keys=True) + "\n"

@@ -1,0 +1,129 @@
+"""Says how two versions of an output differ, in cables and devices, not bytes."""
+
+import csv
+import hashlib
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from fabricc.diagnostics import words
+
+# For each table: what a row is, the columns that identify it, and how many changes to spell out.
+_TABLES = {
+    "cables.csv": ("cable", ("cable",), 20),
+    "devices.csv": ("device", ("device",), 10),
+    "bom.csv": ("line", ("network", "part", "length_m"), 10),
+    "links.csv": ("link", ("a_device", "a_port"), 3),
+    "legs.csv": ("leg", ("cable", "leg"), 3),
+    "ports.csv": ("port", ("device", "port"), 3),
+    "racks.csv": ("rack", ("hall", "rack"), 3),
+}
+Row = dict[str, str]
+
+
+def describe(path: str, before: str, after: str) -> list[str]:
+    if before == after:
+        return []
+    with suppress(ValueError, KeyError, csv.Error):  # a kept file that is damaged is compared as plain text
+        if path in _TABLES:
+            return _table_changes(path, before, after)
+        if path.endswith(".json"):
+            return _value_changes(path, dict(_flattened(json.loads(before))), dict(_flattened(json.loads(after))))
+    return _line_changes(path, before.splitlines(), after.splitlines())
+
+
+def digests_of(path: str, text: str) -> dict[str, str]:
+    """A table has a digest for each column and JSON keeps its values, so that what a release adds breaks no test."""
+    if path.endswith(".json"):
+        return dict(_flattened(json.loads(text)))
+    if path not in _TABLES:
+        return {"lines": str(text.count("\n")), "text": _digest(text)}
+    reader = csv.reader(io.StringIO(text, newline=""))
+    hashes = {heading: hashlib.sha256() for heading in next(reader)}
+    for row in reader:
+        for running, cell in zip(hashes.values(), row, strict=True):
+            running.update(f"{cell}\n".encode())
+    return {"rows": str(reader.line_num - 1), **{name: running.hexdigest()[:16] for name, running in hashes.items()}}
+
+
+def describe_digests(path: str, before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    if path.endswith(".json"):
+        return _value_changes(path, before, after)
+    size, changed = next(iter(after)), [name for name in before if before[name] != after.get(name)]
+    if size in changed:
+        return [f"{path}: {before[size]} {size}, now {after[size]}"]
+    return [f"{path}: {words.listed(changed)} changed"] if changed else []
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _rows(text: str, key: tuple[str, ...]) -> dict[tuple[str, ...], Row]:
+    rows: dict[tuple[str, ...], Row] = {}
+    reader = csv.DictReader(io.StringIO(text, newline=""), restval="")
+    if not set(key) <= set(reader.fieldnames or ()):
+        raise KeyError(key)
+    for row in reader:
+        identity = tuple(row[column] for column in key)
+        while identity in rows:
+            identity += ("again",)
+        rows[identity] = row
+    return rows
+
+
+def _table_changes(path: str, before: str, after: str) -> list[str]:
+    noun, key, most = _TABLES[path]
+    old, new = _rows(before, key), _rows(after, key)
+    changes: list[tuple[str, str]] = []
+    for identity in dict.fromkeys([*old, *new]):
+        name, was, now = " ".join(filter(None, identity)), old.get(identity), new.get(identity)
+        if was is None or now is None:
+            changes.append(("added", f"+ {name}{_gist(now)}") if was is None else ("removed", f"- {name}{_gist(was)}"))
+        elif cells := [f"{c} {v or 'empty'} → {now.get(c) or 'empty'}" for c, v in was.items() if v != now.get(c)]:
+            changes.append(("changed", f"~ {name}: {', '.join(cells)}"))
+    if not changes:
+        return []
+    counts = ", ".join(f"{words.count(n, noun)} {kind}" for kind, n in Counter(kind for kind, _ in changes).items())
+    # Each kind gets its share of the lines, so that a thousand additions cannot hide one change.
+    kinds = dict.fromkeys(kind for kind, _ in changes)
+    shown = [line for kind in kinds for line in [x for k, x in changes if k == kind][: max(most // len(kinds), 1)]]
+    return _section(f"{path}: {counts}", shown, len(changes))
+
+
+def _gist(row: Row | None) -> str:
+    if row and "b_device" in row:
+        return f": {row['a_device']} {row['a_port']} to {row['b_device']} {row['b_port']}"
+    return f": {row['quantity']}" if row and "quantity" in row else ""
+
+
+def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flattened(inner, f"{prefix}.{key}" if prefix else key)
+    else:
+        yield prefix, json.dumps(value, ensure_ascii=False)
+
+
+def _value_changes(path: str, before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    lines = [f"~ {key} {was} → {after.get(key, 'gone')}" for key, was in before.items() if was != after.get(key)]
+    return _section(f"{path}: {words.count(len(lines), 'figure')} changed", lines[:10], len(lines)) if lines else []
+
+
+def _line_changes(path: str, before: list[str], after: list[str]) -> list[str]:
+    if before == after:
+        return []
+    gone, come = Counter(before) - Counter(after), Counter(after) - Counter(before)
+    if not gone and not come:
+        first = next(n for n, (was, now) in enumerate(zip(before, after, strict=True), 1) if was != now)
+        return [f"{path}: the same lines in another order, from line {first}"]
+    shown = [f"{sign} {line.strip()[:120]}" for sign, lines in (("-", gone), ("+", come)) for line in list(lines)[:2]]
+    head = f"{path}: {words.count(gone.total(), 'line')} removed, {come.total():,} added"
+    return _section(head, shown, gone.total() + come.total())
+
+
+def _section(head: str, shown: list[str], total: int) -> list[str]:
+    return [head, *(f"  {line}" for line in shown), *[f"  and {total - len(shown):,} more"] * (total > len(shown))]

@@ -1,0 +1,94 @@
+"""A golden folder: the outputs themselves, or for a large design only their digests."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fabricc.backends import BACKENDS
+from fabricc.backends.emit import chosen_formats, outputs
+from fabricc.backends.folder import write_folder
+from fabricc.backends.job import Job, Output
+from fabricc.backends.manifest import read_manifest
+from fabricc.diagnostics import Diagnostic, Unreadable, decode, limits, read_bytes
+from fabricc.ir.fabric import Fabric
+from fabricc.testing.differences import describe, describe_digests, digests_of
+
+USUAL = ("devices", "links", "cables", "ports", "bom", "summary", "ufm")
+_DIGESTS = "digests.json"
+_DIGESTS_FORMAT = 1
+_BINARY = (".xlsx", ".pdf")
+
+
+class Golden:
+    """The folder remembers which outputs it keeps and how, so only the first update needs `formats` or `digests`."""
+
+    def __init__(
+        self,
+        fabric: Fabric,
+        diagnostics: Sequence[Diagnostic],
+        folder: Path,
+        formats: Sequence[str] | None = None,
+        digests: bool = False,
+    ) -> None:
+        self._fabric, self._diagnostics, self._folder = fabric, diagnostics, folder
+        self._groups = read_manifest(folder)
+        self._stored = self._read_digests() if (folder / _DIGESTS).exists() else None
+        self._as_digests = digests or self._stored is not None
+        kept = [name for name in self._stored or self._groups if name in BACKENDS]
+        chosen = chosen_formats(formats or kept or USUAL)
+        self._formats = [name for name in chosen if not BACKENDS[name].carries_entries]
+        if not self._formats:
+            raise ValueError("golden files are text, and a workbook is not")
+
+    def update(self) -> None:
+        if self._as_digests:
+            found = {name: {path: digests_of(path, text) for path, text in self._texts(name)} for name in self._formats}
+            text = json.dumps({"format": _DIGESTS_FORMAT, "outputs": found}, indent=1) + "\n"
+            groups = {"digests": [Output(_DIGESTS, text)]}
+        else:
+            groups = {name: [Output(*file) for file in self._texts(name)] for name in self._formats}
+        dropped: dict[str, list[Output]] = {
+            name: [] for name in self._groups if name in BACKENDS and not BACKENDS[name].carries_entries
+        }
+        write_folder(self._folder, dropped | groups)
+
+    def differences(self) -> list[str]:
+        """Lines for people, cables first; none if all is the same. A column that is not kept is not compared."""
+        if self._stored is None and not self._groups and not any(self._folder.glob("*.csv")):
+            return [f"{self._folder} holds no golden files yet"]
+        lines: list[str] = []
+        for name in sorted(self._formats, key=lambda name: name != "cables"):
+            now = dict(self._texts(name))
+            if self._stored is not None:
+                kept = list(self._stored.get(name, ()))
+            else:
+                kept = list(self._groups[name].files) if name in self._groups else list(now)
+            for path in (path for path in dict.fromkeys([*now, *kept]) if not path.endswith(_BINARY)):
+                if path not in now:
+                    lines.append(f"{path}: no longer written")
+                elif self._stored is not None and path in kept:
+                    lines += describe_digests(path, self._stored[name][path], digests_of(path, now[path]))
+                elif self._stored is None and (self._folder / path).exists():
+                    lines += describe(path, decode(read_bytes(self._folder / path, limits.DATA_BYTES)), now[path])
+                else:
+                    lines.append(f"{path}: not in {self._folder}")
+        return lines
+
+    def _texts(self, name: str) -> Iterator[tuple[str, str]]:
+        for output in outputs(Job(self._fabric, self._diagnostics, name), by_name=False):
+            if not output.path.endswith(_BINARY):
+                output.write(buffer := io.BytesIO())
+                yield output.path, buffer.getvalue().decode()
+
+    def _read_digests(self) -> dict[str, dict[str, dict[str, str]]]:
+        path = self._folder / _DIGESTS
+        try:
+            stored = json.loads(decode(read_bytes(path, limits.DATA_BYTES)))
+            if stored["format"] > _DIGESTS_FORMAT:
+                raise Unreadable(f"{path} was written by a newer fabricc; upgrade to use it")
+            return {
+                name: {file: dict(parts) for file, parts in files.items()} for name, files in stored["outputs"].items()
+            }
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise Unreadable(f"{path} is damaged; restore it") from None
