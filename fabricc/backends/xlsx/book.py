@@ -1,0 +1,112 @@
+"""A workbook: its sheets, and how each is shown and printed."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import IO, NamedTuple
+
+from openpyxl import Workbook
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.page import PageMargins
+from openpyxl.worksheet.pagebreak import Break
+from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.worksheet import Worksheet
+
+from fabricc.backends.xlsx.package import write_package
+from fabricc.backends.xlsx.rows import Grid
+from fabricc.backends.xlsx.styles import Style, register
+
+# Excel's limits for one sheet.
+MOST_ROWS = 1_048_576
+MOST_BREAKS = 1_023
+_PAPERS = {"a4": (9, 8), "letter": (1, 3)}  # Excel's numbers for the size, and for the double size
+_FONT = '&9&"Arial,Regular"'
+_HEADER_LENGTH = 64  # a page header holds 255 characters in all, and an `&` takes two
+
+
+class Layout(NamedTuple):
+    """`heading` is a row that is frozen, filtered and repeated on each page. A page starts at each of `breaks`."""
+
+    widths: Sequence[float]
+    heading: Grid | None = None
+    frozen_columns: int = 0
+    breaks: Sequence[int] = ()
+    portrait: bool = False
+    large_paper: bool = False
+    hidden: bool = False
+    footnote: str = ""
+
+
+class Book:
+    """`title` and `issue`, such as the revision, head every printed page."""
+
+    def __init__(self, title: str, issue: str = "", paper: str = "a4") -> None:
+        self._title, self._issue, self._paper = title, issue, paper
+        self._workbook = Workbook()
+        self._scratch = self._workbook.worksheets[0]
+        self._workbook.remove(self._scratch)
+        self._styles: dict[Style, int] = {}
+        self._grids: list[list[Grid]] = []
+
+    def style(self, style: Style) -> int:
+        if style not in self._styles:
+            self._styles[style] = register(style, self._scratch)
+        return self._styles[style]
+
+    def add(self, name: str, grid: Grid, layout: Layout) -> None:
+        """What one sheet cannot hold goes on in `NAME 2`, `NAME 3` and so on."""
+        heading = [layout.heading] if layout.heading else []
+        for number, (start, end, breaks) in enumerate(_cut(len(grid.heights), layout.breaks), 1):
+            sheet = self._workbook.create_sheet(name if number == 1 else f"{name} {number}")
+            self._show(sheet, layout, end - start)
+            self._print(sheet, layout, [row - start + len(heading) for row in breaks])
+            self._grids.append([*heading, grid.between(start, end)])
+
+    def write(self, file: IO[bytes], seal: bool = False) -> None:
+        """With `seal`, `package.is_sealed` can tell later that nobody has saved the file since."""
+        write_package(self._workbook, self._grids, file, seal)
+
+    def _show(self, sheet: Worksheet, layout: Layout, rows: int) -> None:
+        for column, width in enumerate(layout.widths, 1):
+            sheet.column_dimensions[get_column_letter(column)].width = round(width, 1)
+        sheet.sheet_view.showGridLines = False
+        if layout.hidden:
+            sheet.sheet_state = "hidden"
+        elif layout.heading:
+            sheet.freeze_panes = f"{get_column_letter(layout.frozen_columns + 1)}2"
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(layout.widths))}{rows + 1}"
+            sheet.print_title_rows = "1:1"
+
+    def _print(self, sheet: Worksheet, layout: Layout, breaks: list[int]) -> None:
+        sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        sheet.page_setup.fitToHeight = 0
+        sheet.page_setup.orientation = "portrait" if layout.portrait else "landscape"
+        sheet.page_setup.paperSize = _PAPERS[self._paper][layout.large_paper]
+        sheet.page_margins = PageMargins(0.4, 0.4, 0.7, 0.65, 0.35, 0.35)
+        header, footer = sheet.oddHeader, sheet.oddFooter
+        assert header is not None and footer is not None
+        header.left.text, header.right.text = _plain(self._title), _plain(self._issue)
+        header.center.text = f"{_FONT}&A"
+        footer.left.text, footer.right.text = _plain(layout.footnote, 3 * _HEADER_LENGTH), f"{_FONT}Page &P of &N"
+        sheet.row_breaks.brk = [Break(row) for row in breaks]
+
+
+def _plain(text: str, most: int = _HEADER_LENGTH) -> str:
+    """In a page header `&` starts a code. The font code keeps the text apart from the code before it."""
+    text = "".join(letter for letter in text if letter.isprintable()).replace("&[", "& [")
+    while len(text) + text.count("&") > most:
+        text = text[: min(most, len(text) - 1) - 1] + "…"
+    return text and _FONT + text.replace("&", "&&")
+
+
+def _cut(rows: int, breaks: Sequence[int]) -> Iterator[tuple[int, int, Sequence[int]]]:
+    """Each sheet's first row, its end, and the page breaks inside it. A sheet ends with a page where it can."""
+    start = 0
+    while True:
+        first, end = bisect_right(breaks, start), min(start + MOST_ROWS - 1, rows)
+        inside = [row for row in breaks[first : first + MOST_BREAKS + 1] if row <= end and row < rows]
+        if inside and (end < rows or len(inside) > MOST_BREAKS):
+            end = inside.pop()
+        yield start, end, inside
+        if end == rows:
+            return
+        start = end

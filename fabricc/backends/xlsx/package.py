@@ -1,0 +1,85 @@
+"""The xlsx file: openpyxl's package with the rows put in, and nothing in it that depends on the clock."""
+
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from openpyxl import Workbook
+from openpyxl.utils import get_column_letter
+from openpyxl.xml.constants import REL_NS, SHARED_STRINGS
+
+from fabricc.backends.xlsx.rows import Grid, Strings, rows_xml
+
+_STRINGS = "xl/sharedStrings.xml"
+_DECLARATIONS = {
+    "Types": f'<Override PartName="/{_STRINGS}" ContentType="{SHARED_STRINGS}"/>',
+    "Relationships": f'<Relationship Id="rIdStrings" Type="{REL_NS}/sharedStrings" Target="sharedStrings.xml"/>',
+}
+_SHEET = re.compile(r"xl/worksheets/sheet(\d+)\.xml")
+_NO_ROWS = re.compile(r"<sheetData\s*/>|<sheetData>\s*</sheetData>")
+_TIMES = re.compile(r"<dcterms:(created|modified)\b.*?</dcterms:\1>")
+
+
+def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO[bytes], seal: bool) -> None:
+    workbook.properties.creator = "fabricc"
+    workbook.save(saved := io.BytesIO())
+    strings = Strings()
+    with zipfile.ZipFile(saved) as frame, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+        for name in sorted(set(frame.namelist()) - {_STRINGS}):
+            xml = frame.read(name).decode()
+            if sheet := _SHEET.fullmatch(name):
+                _add(package, name, _sheet_xml(xml, sheets[int(sheet[1]) - 1], strings))
+            else:
+                _add(package, name, [_TIMES.sub("", _declare_strings(xml))])
+        _add(package, _STRINGS, strings.xml())
+        if seal:
+            package.comment = _digest(package)
+
+
+def is_sealed(path: Path) -> bool:
+    """Whether the workbook was written with a seal, and is still as it was written."""
+    try:
+        with zipfile.ZipFile(path) as package:
+            return package.comment == _digest(package) and package.testzip() is None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
+        return False
+
+
+def _digest(package: zipfile.ZipFile) -> bytes:
+    parts = [(part.filename, part.file_size, part.CRC) for part in package.infolist()]
+    return b"fabricc " + hashlib.sha256(repr(parts).encode()).hexdigest().encode()
+
+
+def _declare_strings(xml: str) -> str:
+    """The two parts that list the styles must list the shared strings too. Some versions of openpyxl leave them out."""
+    if "styles.xml" in xml and "sharedStrings.xml" not in xml:
+        for element, declaration in _DECLARATIONS.items():
+            xml = xml.replace(f"</{element}>", f"{declaration}</{element}>")
+    return xml
+
+
+def _add(package: zipfile.ZipFile, name: str, pieces: Iterable[str]) -> None:
+    with package.open(name, "w") as part:  # a part that is opened by name is dated 1980
+        for piece in pieces:
+            part.write(piece.encode())
+
+
+def _sheet_xml(frame: str, grids: Sequence[Grid], strings: Strings) -> Iterator[str]:
+    rows, columns = sum(len(grid.heights) for grid in grids), len(grids[0].columns)
+    extent = f"A1:{get_column_letter(max(columns, 1))}{max(rows, 1)}"
+    before, after = _NO_ROWS.split(frame)
+    yield re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="{extent}"', before) + "<sheetData>"
+    row = 1
+    for grid in grids:
+        yield from rows_xml(grid, row, strings)
+        row += len(grid.heights)
+    # Without this, Excel flags each port such as `17` and offers to make it a number.
+    quiet = (
+        f'<ignoredErrors><ignoredError sqref="{extent}" numberStoredAsText="1" twoDigitTextYear="1"/></ignoredErrors>'
+    )
+    yield "</sheetData>" + after.replace("</worksheet>", f"{quiet}</worksheet>")

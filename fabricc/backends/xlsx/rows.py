@@ -1,0 +1,97 @@
+"""A sheet's rows as XML. Each distinct value is spelt once; a row is only a join of those pieces."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from openpyxl.xml.constants import SHEET_MAIN_NS
+
+from fabricc.backends.columns import Cell, Column
+from fabricc.ir.arrays import Ints, factorize
+
+_ROWS_AT_ONCE = 2_000
+_LONGEST_TEXT = 32_767
+_NEEDS_CARE = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+class Grid(NamedTuple):
+    """For each column its values, and its style's number or one for each row. Heights are in points; 0 is as needed."""
+
+    columns: Sequence[Column]
+    styles: Sequence[int | Ints]
+    heights: Ints
+
+    def between(self, start: int, end: int) -> "Grid":
+        return Grid(
+            [Column(column.values, column.rows[start:end]) for column in self.columns],
+            [style if isinstance(style, int) else style[start:end] for style in self.styles],
+            self.heights[start:end],
+        )
+
+
+class Strings(dict[Cell, str]):
+    """For each value, the XML that ends its cell. Text goes into the shared strings, and so is never a formula."""
+
+    def __init__(self) -> None:
+        super().__init__({None: "/>", "": "/>"})
+        self._texts: list[str] = []
+
+    def __missing__(self, value: str | float) -> str:
+        if not isinstance(value, str) and math.isfinite(value):
+            ending = f"><v>{value}</v></c>"
+        else:
+            ending = f' t="s"><v>{len(self._texts)}</v></c>'
+            self._texts.append(str(value)[:_LONGEST_TEXT])
+        self[value] = ending
+        return ending
+
+    def xml(self) -> Iterator[str]:
+        yield '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+        yield f'<sst xmlns="{SHEET_MAIN_NS}" uniqueCount="{len(self._texts)}">'
+        for start in range(0, len(self._texts), _ROWS_AT_ONCE):
+            texts = self._texts[start : start + _ROWS_AT_ONCE]
+            if _NEEDS_CARE.search(" ".join(texts)):
+                texts = [_NEEDS_CARE.sub(_escape, text) for text in texts]
+            yield "".join([f'<si><t xml:space="preserve">{text}</t></si>' for text in texts])
+        yield "</sst>"
+
+
+def _escape(found: re.Match[str]) -> str:
+    return _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_"
+
+
+def used(column: Column) -> tuple[list[Cell], Ints]:
+    """The values that the rows hold, and each row's place among them."""
+    codes, first = factorize(column.rows)
+    values = column.values
+    return [values[row] if row >= 0 else None for row in column.rows[first].tolist()], codes.astype(np.int32)
+
+
+def rows_xml(grid: Grid, first_row: int, strings: Strings) -> Iterator[str]:
+    height, first = factorize(grid.heights)
+    openings = [f'" ht="{points}" customHeight="1">' if points else '">' for points in grid.heights[first].tolist()]
+    pieces = [(_objects(openings), height)]
+    for column, style in zip(grid.columns, grid.styles, strict=True):
+        values, codes = used(column)
+        endings = _objects(list(map(strings.__getitem__, values)))
+        if isinstance(style, int):
+            pieces.append((f'<c s="{style}"' + endings, codes))
+        else:
+            starts = [f'<c s="{number}"' for number in range(int(style.max(initial=0)) + 1)]
+            pieces += [(_objects(starts), style), (endings, codes)]
+    for start in range(0, len(grid.heights), _ROWS_AT_ONCE):
+        end = min(start + _ROWS_AT_ONCE, len(grid.heights))
+        step = len(pieces) + 2
+        block = ["</row>"] * ((end - start) * step)
+        block[::step] = [f'<row r="{row}' for row in range(first_row + start, first_row + end)]
+        for position, (texts, codes) in enumerate(pieces, 1):
+            block[position::step] = texts[codes[start:end]].tolist()
+        yield "".join(block)
+
+
+def _objects(texts: list[str]) -> NDArray[Any]:
+    return np.array(texts, object)

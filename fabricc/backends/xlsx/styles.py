@@ -1,0 +1,57 @@
+"""How a cell looks."""
+
+from typing import NamedTuple
+
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.worksheet.worksheet import Worksheet
+
+TEXT = "@"  # what is typed into such a cell stays as typed
+NUMBER = "General"
+_LINES = {" ": None, ".": Side("thin", "FFBFBFBF"), "-": Side("thin", "FF000000"), "=": Side("medium", "FF000000")}
+
+
+class Style(NamedTuple):
+    """`edges` are the top, right, bottom and left: a blank for no line, `.` for faint, `-` for thin, `=` for heavy."""
+
+    size: float = 9
+    bold: bool = False
+    italic: bool = False
+    ink: str = "000000"
+    fill: str | None = None
+    align: str = "left"
+    top: bool = False
+    wrap: bool = False
+    shrink: bool = False
+    edges: str = "    "
+    format: str = TEXT
+
+
+HEADING = Style(bold=True, ink="FFFFFF", fill="263238", wrap=True, edges="....")
+CELL = Style(edges="....")
+
+
+def register(style: Style, sheet: Worksheet) -> int:
+    """The style's number in the sheet's workbook."""
+    cell = WriteOnlyCell(sheet)
+    cell.font = Font(name="Arial", size=style.size, bold=style.bold, italic=style.italic, color=f"FF{style.ink}")
+    if style.fill:
+        cell.fill = PatternFill("solid", f"FF{style.fill}")
+    cell.alignment = Alignment(
+        style.align, "top" if style.top else "center", wrap_text=style.wrap, shrink_to_fit=style.shrink
+    )
+    top, right, bottom, left = (_LINES[edge] or Side() for edge in style.edges)
+    cell.border = Border(left, right, top, bottom)
+    cell.number_format = style.format
+    return cell.style_id
+
+
+def text_width(text: str, size: float = 9) -> float:
+    """Roughly, in the units of a column's width."""
+    return sum(map(_letter_width, text)) * size / 9
+
+
+def _letter_width(letter: str) -> float:
+    if letter in " .,:;/-ijlftrI()":
+        return 0.55
+    return 1.9 if ord(letter) >= 0x2E80 else 1.45 if letter in "mwMW@%→" else 1.2 if letter.isupper() else 0.97
