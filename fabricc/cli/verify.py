@@ -1,0 +1,52 @@
+"""`fabricc verify`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from fabricc.cli import UsageError
+from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.cli.terminal import progress
+from fabricc.diagnostics import words
+from fabricc.field.verify import verify
+from fabricc.field.verify.text import as_record, as_text, printable
+from fabricc.inputs.captures import read_captures
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    parser.add_argument(
+        "captures",
+        type=Path,
+        nargs="+",
+        metavar="CAPTURE",
+        help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a node-name map, or a folder of these; "
+        "DEVICE=FILE says whose LLDP table a file is",
+    )
+    parser.add_argument(
+        "--network", action="append", default=[], metavar="NAME", help="verify only this network; may be repeated"
+    )
+    parser.add_argument("--ignore-speed", action="store_true", help="do not compare speeds, as for a simulator")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def run(args: argparse.Namespace) -> int:
+    fabric, _ = sound_fabric(args.file, args.params, quiet=True)
+    known = [network.name for network in fabric.networks]
+    networks = [name.strip() for names in args.network for name in names.split(",")]
+    for name in networks:
+        if name not in known:
+            raise UsageError(f"the design has no network `{name}`; {words.suggest(name, known, 'it has')}")
+    with progress() as step:
+        step("reading the captures")
+        capture = read_captures(args.captures)
+        step("comparing")
+        verdict = verify(fabric, capture, networks, args.ignore_speed)
+    if args.format == "json":
+        print(json.dumps(as_record(verdict), indent=2))
+    else:
+        for note in verdict.notes:
+            print(f"note: {printable(note)}", file=sys.stderr)
+        print(as_text(verdict))
+    return int(bool(verdict.findings))

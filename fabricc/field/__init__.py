@@ -1,0 +1,1 @@
+"""After the order: verifying, importing, locking and changing what is built."""

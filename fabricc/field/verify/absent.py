@@ -1,0 +1,137 @@
+"""Planned links that were not seen: missing where a capture shows a dark port, and otherwise only unconfirmed."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fabricc.diagnostics import words
+from fabricc.field.matching import NOWHERE
+from fabricc.field.verify import wording
+from fabricc.field.verify.findings import Finding
+from fabricc.field.verify.survey import Survey
+
+
+class _Evidence:
+    """By protocol and device: what was heard from, and what listed all its ports."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        matching = survey.matching
+        nodes = matching.capture.nodes
+        known = [(n, device) for n, device in zip(nodes, matching.device, strict=True) if device != NOWHERE]
+        self.present = {(node.protocol, device) for node, device in known}
+        self.present |= {
+            (nodes[matching.node[side]].protocol, survey.plan.device(end)) for end, side in survey.side_at.items()
+        }
+        partly = {(node.protocol, device) for node, device in known if not node.surveyed}
+        self.surveyed = {(node.protocol, device) for node, device in known if node.kind != "adapter"} - partly
+        self._speaking = {(survey.plan.network[link], device) for link in survey.seen_as for device in self._of(link)}
+
+    def _of(self, link: int) -> tuple[int, int]:
+        plan = self._survey.plan
+        return plan.device(plan.a[link]), plan.device(plan.b[link])
+
+    def is_missing(self, link: int) -> bool:
+        survey, plan = self._survey, self._survey.plan
+        protocol = plan.protocol(plan.a[link])
+        for end, far in ((plan.a[link], plan.b[link]), (plan.b[link], plan.a[link])):
+            if end in survey.side_at or end in survey.matching.dark:
+                return True
+            # A silent Ethernet port proves nothing unless the far end would speak LLDP: a host or a BMC may not.
+            device = plan.device(far)
+            speaks = (
+                protocol == "infiniband" or plan.is_switch[device] or (plan.network[link], device) in self._speaking
+            )
+            if (protocol, plan.device(end)) in self.surveyed and speaks:
+                return True
+        return False
+
+
+def absent_links(survey: Survey) -> Iterator[Finding]:
+    plan, unseen = survey.plan, survey.unaccounted()
+    if not unseen:
+        return
+    evidence = _Evidence(survey)
+    missing = set(filter(evidence.is_missing, unseen))
+    links_of: dict[int, list[int]] = defaultdict(list)
+    for link in unseen:
+        for end in (plan.a[link], plan.b[link]):
+            if (plan.protocol(end), plan.device(end)) not in evidence.present:
+                links_of[plan.device(end)].append(link)
+    gone = [device for device, links in links_of.items() if len(links) > 1 and not missing.isdisjoint(links)]
+
+    hosts_in: dict[int, list[int]] = defaultdict(list)
+    for device in sorted(gone):
+        if plan.is_switch[device]:
+            yield _absent_devices(survey, [device], links_of)
+        elif not plan.is_external[device]:
+            hosts_in[int(survey.fabric.devices.rack[device])].append(device)
+    for hosts in hosts_in.values():
+        yield _absent_devices(survey, hosts, links_of)
+    yield from _dark_links(survey, sorted(missing - survey.reported))
+    yield from _out_of_sight(survey, evidence)
+
+
+def _absent_devices(survey: Survey, devices: list[int], links_of: dict[int, list[int]]) -> Finding:
+    plan = survey.plan
+    ends = [
+        plan.a[link] if plan.device(plan.a[link]) == device else plan.b[link]
+        for device in devices
+        for link in links_of[device]
+        if link not in survey.reported
+    ]
+    links = [plan.link_at[end] for end in ends]
+    survey.reported.update(links)
+    items = [survey.item(end, "no link", "Check that the device is on, then its plugs") for end in ends]
+    names = words.listed((wording.device(survey.home(device)) for device in devices), most=4)
+    whose = "its" if len(devices) == 1 else "their"
+    action = f"Power on or connect {names}: no sign of life on any of {whose} {words.count(len(links), 'link')}."
+    return Finding("missing", action, survey.cables(links), items, brief=True)
+
+
+def _dark_links(survey: Survey, links: list[int]) -> Iterator[Finding]:
+    """One finding for each visit: the device with the most dark ports first."""
+    plan = survey.plan
+    ends_at: dict[int, list[int]] = defaultdict(list)
+    for link in links:
+        for end in (plan.a[link], plan.b[link]):
+            if not plan.is_external[plan.device(end)]:
+                ends_at[plan.device(end)].append(end)
+    queue = sorted((-len(ends), device) for device, ends in ends_at.items())
+    while queue:
+        count, device = heapq.heappop(queue)
+        ends = sorted(end for end in ends_at[device] if plan.link_at[end] not in survey.reported)
+        if len(ends) != -count:
+            heapq.heappush(queue, (-len(ends), device))
+        elif ends:
+            survey.reported.update(plan.link_at[end] for end in ends)
+            cables = survey.cables(plan.link_at[end] for end in ends)
+            items = [survey.item(end, "no link", "Connect it, or reseat both ends") for end in ends]
+            if len(items) == 1:
+                what = f"the cable from {wording.port(items[0].here)} to {wording.port(items[0].there)}"
+            else:
+                what = f"{len(items):,} dark links at {wording.device(items[0].here)}"
+            yield Finding("missing", f"Connect or reseat {what}.", cables, items)
+
+
+def _out_of_sight(survey: Survey, evidence: _Evidence) -> Iterator[Finding]:
+    plan = survey.plan
+    by_network: dict[tuple[int, bool], list[int]] = defaultdict(list)
+    for link in survey.unaccounted():
+        protocol = plan.protocol(plan.a[link])
+        silent = any((protocol, plan.device(end[link])) in evidence.surveyed for end in (plan.a, plan.b))
+        by_network[plan.network[link], silent].append(link)
+    covered = {plan.network[link] for link in (*survey.seen_as, *survey.reported)}
+    for (network, silent), links in sorted(by_network.items()):
+        name, count = survey.fabric.networks[network].name, words.count(len(links), "link")
+        devices = dict.fromkeys(plan.device((plan.a if silent else plan.b)[link]) for link in links)
+        some = words.listed((survey.fabric.names[device] for device in devices), most=3)
+        items = []
+        if silent:
+            action = f"Turn on LLDP at {some}, or check by hand: nothing is heard on {count} of {name}."
+            items = [survey.item(plan.a[link], "no LLDP heard", "Turn on LLDP, or check its light") for link in links]
+        elif network in covered:
+            action = f"Capture {some} too: no capture reaches {count} of {name}."
+        else:
+            action = f"Capture the {name} network, or leave it out with --network: none of its {count} was seen."
+        yield Finding("unconfirmed", action, survey.cables(links), items, brief=True)

@@ -1,0 +1,83 @@
+"""A verdict as a fix list to read, and as a record for scripts."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from fabricc.diagnostics import words
+from fabricc.field.verify.findings import KINDS, Finding, Item, Place, Verdict
+
+_MOST_FINDINGS = 200
+_MOST_LINES = 8
+_PARALLEL = 2
+
+
+def as_text(verdict: Verdict) -> str:
+    findings = verdict.findings
+    width = len(str(min(len(findings), _MOST_FINDINGS)))
+    lines = []
+    for number, finding in enumerate(findings[:_MOST_FINDINGS], 1):
+        lines.append(f"{number:>{width}}. {finding.kind}: {finding.action}")
+        if not finding.brief:
+            lines += [" " * (width + 4) + line for line in _links(finding)]
+    if len(findings) > _MOST_FINDINGS:
+        lines.append(
+            f"and {len(findings) - _MOST_FINDINGS:,} more; the punch list (-o) and --format json have them all"
+        )
+    counts = Counter(finding.kind for finding in findings)
+    found = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind])
+    outcome = f"{words.count(len(findings), 'finding')}: {found}." if findings else "Nothing to fix."
+    lines += [""] * bool(lines) + [f"{verdict.matched:,} of {words.count(verdict.planned, 'link')} match. {outcome}"]
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """A capture's text must not be able to drive the terminal."""
+    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+
+
+def _links(finding: Finding) -> Iterator[str]:
+    """Each cable's ID and planned ends. Parallel links share a line, and the action's one device is not repeated."""
+    rows: list[Sequence[Item]] = []
+    for _, same in groupby(finding.items, lambda item: (item.here.device, item.there.device)):
+        items = list(same)
+        rows += [items[start : start + _PARALLEL] for start in range(0, len(items), _PARALLEL)]
+    alone = len({item.here.device for item in finding.items}) == 1 and finding.items[0].here.device in finding.action
+    for row in rows[:_MOST_LINES]:
+        here = f"port {', '.join(item.here.port for item in row)}" if alone else _end([item.here for item in row])
+        cables = ", ".join(dict.fromkeys(item.cable for item in row if item.cable))
+        now = f"; {', '.join(item.found for item in row)}" if finding.kind == "miswired" else ""
+        yield f"{cables}{': ' * bool(cables)}{here} to {_end([item.there for item in row])}{now}"
+    if len(rows) > _MOST_LINES:
+        yield f"and {sum(map(len, rows[_MOST_LINES:])):,} more"
+
+
+def _end(places: list[Place]) -> str:
+    spot = f" ({places[0].spot})" if places[0].spot else ""
+    return f"{places[0].device}{spot} port {', '.join(place.port for place in places)}"
+
+
+def as_record(verdict: Verdict) -> dict[str, object]:
+    return {
+        "matched": verdict.matched,
+        "planned": verdict.planned,
+        "findings": [
+            {
+                "kind": finding.kind,
+                "cables": finding.cables,
+                "action": finding.action,
+                "harmless": finding.harmless,
+                "links": [
+                    {
+                        "cable": item.cable,
+                        "here": item.here._asdict(),
+                        "there": item.there._asdict(),
+                        "found": item.found,
+                    }
+                    for item in finding.items
+                ],
+            }
+            for finding in verdict.findings
+        ],
+        "notes": verdict.notes,
+    }

@@ -1,0 +1,19 @@
+"""Places, as an instruction names them."""
+
+from fabricc.field.verify.findings import Place
+
+
+def device(place: Place) -> str:
+    """`leaf1 (rack B08, U17)`."""
+    if not place.rack:
+        return place.device
+    return f"{place.device} (rack {place.rack}" + (f", U{place.u})" if place.u else ")")
+
+
+def port(place: Place) -> str:
+    return f"{device(place)} port {place.port}"
+
+
+def port_after(place: Place, before: Place) -> str:
+    """Without the device, if it has just been named."""
+    return f"port {place.port}" if place.device == before.device else port(place)
