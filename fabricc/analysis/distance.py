@@ -34,7 +34,7 @@ def worst_distance(view: Topology) -> Distance:
         return Distance(2 * turn - 1, metres)
     a, b = view.sideways
     links = view.fabric.links
-    across = float(links.route[view.links & ~view.climbs & (view.level[links.a_device] > 0)].max())
+    across = float(view.fabric.link_lengths[view.links & ~view.climbs & (view.level[links.a_device] > 0)].max())
     through_another = not view.switches[b].all()
     if through_another:
         return Distance(2 * turn + 1, max(metres, 2 * (float(longest[a].max()) + across)))
@@ -52,7 +52,7 @@ def _longest_down(view: Topology, levels: list[int]) -> tuple[Floats, Floats]:
     for level in levels:
         rows = np.flatnonzero(view.level[trunks.upper] == level)
         upper: Ints = trunks.upper[rows]
-        lengths = longest[trunks.lower[rows]] + trunks.route[rows]
+        lengths = longest[trunks.lower[rows]] + trunks.metres[rows]
         best = largest(upper, lengths, size, -np.inf)
         winner = np.full(size, -1)
         winner[upper[lengths == best[upper]]] = np.flatnonzero(lengths == best[upper])

@@ -9,6 +9,8 @@ from fabricc.design.hardware import System
 from fabricc.ir.arrays import Flags, Floats, Ints, totals
 from fabricc.ir.fabric import Fabric
 
+ROUNDING_WATTS = 1e-6
+
 
 class Loads(NamedTuple):
     """Watts and kg of what is built; 0 for the rest. `unknown_*` marks built devices whose model has no figure."""
@@ -74,3 +76,22 @@ def feeds(fabric: Fabric) -> Ints:
     counts = np.array([kind.feeds for kind in fabric.site.rack_types], np.int64)
     feed[pdus] = (fabric.devices.index[pdus] - 1) % counts[fabric.site.racks.type[fabric.devices.rack[pdus]]]
     return feed
+
+
+@once
+def watts_without_feed(fabric: Fabric) -> Floats:
+    """By feed and rack, what the PDUs on the other feeds can deliver. It is infinite where no capacity is stated."""
+    pdus, size = np.flatnonzero((feeds(fabric) >= 0) & fabric.devices.built), len(fabric.site.racks)
+    rack, feed, capacity = fabric.devices.rack[pdus], feeds(fabric)[pdus], fabric.model_figure("capacity")[pdus]
+    capacity[capacity == 0] = np.inf
+    left = np.zeros((int(feed.max(initial=-1)) + 1, size))
+    for lost in range(len(left)):
+        left[lost] = totals(rack[feed != lost], capacity[feed != lost], size)
+    left[:, np.bincount(rack, minlength=size) == 0] = np.inf
+    return left
+
+
+def racks_lost_with_feed(fabric: Fabric) -> Flags:
+    """By feed and rack, whether the other feeds fall short of what the rack draws."""
+    left = watts_without_feed(fabric)
+    return (left == 0) | (left < rack_loads(fabric).watts - ROUNDING_WATTS)

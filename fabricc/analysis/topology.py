@@ -19,7 +19,7 @@ class Trunks(NamedTuple):
     upper: Ints
     links: Ints
     gbps: Floats
-    route: Floats  # of its longest link
+    metres: Floats  # of its longest link
 
 
 class Topology:
@@ -52,8 +52,8 @@ class Topology:
         a, b = links.a_device[self.climbs], links.b_device[self.climbs]
         pair, first = factorize(a, b)
         gbps = totals(pair, links.gbps[self.climbs], len(first))
-        route = largest(pair, links.route[self.climbs], len(first))
-        return Trunks(a[first], b[first], np.bincount(pair, minlength=len(first)), gbps, route)
+        metres = largest(pair, self.fabric.link_lengths[self.climbs], len(first))
+        return Trunks(a[first], b[first], np.bincount(pair, minlength=len(first)), gbps, metres)
 
     @cached_property
     def down_gbps(self) -> Floats:

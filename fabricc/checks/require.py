@@ -2,6 +2,7 @@
 
 It compares the design's figures as built, such as `gpus`, `power`, `racks`, `compute.ratio` or `compute.leaf.switches`.
 Inside a network, a bare figure such as `ratio` is that network's. Both sides must be of one kind: `power <= 1.5MW`.
+`compute.without.switch.ratio` is a figure after the worst single loss of that kind.
 """
 
 import math
@@ -16,7 +17,7 @@ from fabricc.design.expressions import kind_of
 from fabricc.design.quantities import EXAMPLES, Quantity
 from fabricc.diagnostics import Diagnostic, Fault, error, limits, words
 from fabricc.ir.fabric import Fabric
-from fabricc.syntax.tree import Number, Path
+from fabricc.syntax.tree import Number, Path, Step
 
 CODE = "require"
 _COMPARISONS = {
@@ -59,10 +60,13 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
     names = [step.name for step in path.steps]
     owner: Measured = figures(fabric)
     if network and (
-        names[0] in _parts(own := _parts(owner)[network]) or (len(names) == 1 and names[0] in own.quantities())
+        names[0] in (*_parts(own := _parts(owner)[network]), "without")
+        or (len(names) == 1 and names[0] in own.quantities())
     ):
         owner = own
     for position, step in enumerate(path.steps):
+        if step.name == "without" and isinstance(owner, NetworkFigures) and step.name not in _parts(owner):
+            return _after_a_loss(fabric, owner.name, path, path.steps[position + 1 :])
         last = position == len(names) - 1
         known = owner.quantities() if last else _parts(owner)
         if step.name not in known or step.indices:
@@ -76,6 +80,25 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
             owner = _parts(owner)[step.name]
     value, dimension = owner.quantities()[names[-1]]
     return Quantity(Fraction(value) if math.isfinite(value) else Fraction(limits.NUMBER), dimension)
+
+
+def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, ...]) -> Quantity:
+    """`without.switch.ratio`, or `without.spine.switch.ratio`: the worst over every such single loss."""
+    from fabricc.analysis.failures import LOSSES, failures_by
+
+    names = [step.name for step in steps]
+    if len(names) not in (2, 3) or names[-2] not in LOSSES:
+        way_out = f"it goes like `{network}.without.switch.ratio`; the losses are {words.listed(LOSSES)}"
+        raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", path.span, help=way_out))
+    rows = failures_by(fabric, [known.name for known in fabric.networks].index(network), names[-2])
+    if not (chosen := [row.quantities() for row in rows if names[:-2] in ([], [row.role])]):
+        message = f"`{network}` has no {' '.join(names[:-1])} to lose"
+        raise Fault(error("unknown-name", message, path.span, help="`fabricc failures` lists what it can lose"))
+    if (name := names[-1]) not in chosen[0]:
+        way_out = words.suggest(name, chosen[0], "there are")
+        raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", steps[-1].span, help=way_out))
+    worst = {"bisection": min, "single_points": sum}.get(name, max)
+    return Quantity(Fraction(worst([row[name][0] for row in chosen])), chosen[0][name][1])
 
 
 def _parts(owner: Measured) -> dict[str, Measured]:

@@ -21,6 +21,10 @@ def add_params_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-D", dest="params", action="append", default=[], metavar="NAME=VALUE", help="override a param")
 
 
+def add_format_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="json prints one object")
+
+
 def parse_params(pairs: Sequence[str]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:

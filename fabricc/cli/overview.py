@@ -42,11 +42,7 @@ def _network(network: NetworkFigures) -> str:
         latency = f"worst fibre latency {words.number(network.fibre_latency, 0)} ns"
         rows.append(("length", f"{words.number(network.cable_length, 0)} m, {longest}; {latency}"))
     if network.injection:
-        bandwidth = f"{_rate(network.injection)} injection, {_rate(network.bisection)} bisection"
+        bandwidth = f"{words.bandwidth(network.injection)} injection, {words.bandwidth(network.bisection)} bisection"
         storage = f", {spell(network.storage_bandwidth, 'throughput')} storage" if network.storage_bandwidth else ""
         rows.append(("bandwidth", bandwidth + storage))
     return f"{network.name}: {', '.join(head)}\n{aligned(rows, indent='  ')}"
-
-
-def _rate(gbps: float) -> str:
-    return f"{words.number(gbps / 1000, 1)} Tb/s" if gbps >= 1000 else f"{words.number(gbps, 1)} Gb/s"

@@ -32,6 +32,10 @@ def speed(gbps: float) -> str:
     return f"{number(gbps / 1000)}T" if gbps >= 1000 else f"{number(gbps)}G"
 
 
+def bandwidth(gbps: float) -> str:
+    return f"{number(gbps / 1000, 1)} Tb/s" if gbps >= 1000 else f"{number(gbps, 1)} Gb/s"
+
+
 def power(watts: float) -> str:
     if watts >= 1e6:
         return f"{number(watts / 1e6, 3)} MW"

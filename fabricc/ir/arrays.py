@@ -35,6 +35,9 @@ def factorize(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
 def _digits(column: NDArray[Any]) -> tuple[Ints, int]:
     if column.dtype.kind in "iub" and (base := int(column.max()) - int(column.min()) + 1) < 2**32:
         return column.astype(np.int64) - int(column.min()), base
+    if column.dtype.kind in "iu":
+        values, codes = np.unique(column, return_inverse=True)
+        return codes, len(values)
     # Columns such as speeds come in long runs, so only the runs need sorting.
     starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1]])
     values, codes = np.unique(column[starts], return_inverse=True)
@@ -70,6 +73,13 @@ def rank_within(codes: Ints) -> Ints:
     rank = np.empty(len(codes), np.int64)
     rank[order] = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return rank
+
+
+def expand(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every number in each of the ranges, after the range that it is from."""
+    sizes = ends - starts
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + (ends - np.cumsum(sizes))[owner]
 
 
 def components(count: int, a: Ints, b: Ints) -> Ints:

@@ -12,7 +12,7 @@ from fabricc.design.hardware import Model
 from fabricc.design.networks import Network
 from fabricc.design.units import Unit
 from fabricc.diagnostics import Fault, Span, error, limits
-from fabricc.ir.arrays import Flags, Floats, Ints, largest
+from fabricc.ir.arrays import Flags, Floats, Ints, largest, totals
 from fabricc.ir.floor import Site
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Part, Pins, Role, Rule
@@ -124,6 +124,11 @@ class Fabric:
         parts = np.full(int(self.first_cage[-1]), -1, np.int32)
         parts[self.first_cage[self.modules.device] + self.modules.cage] = self.modules.part
         return parts
+
+    @cached_property
+    def link_lengths(self) -> Floats:
+        """The metres that a signal travels in each link: its cables as ordered, spare length and all."""
+        return totals(self.legs.link, self.cables.length[self.legs.cable], len(self.links))
 
     def infiniband_numbers(self, device: Ints, port: Ints) -> Ints:
         """A switch port's number, from 1. A switch numbers all its cages by its finest split, used or default."""

@@ -1,0 +1,163 @@
+"""Works out many losses at once, touching only the switches that each one changes.
+
+A loss takes bandwidth from some edges. A switch that is left with no way up is then of no use to what is below it, so
+its downlinks go too. The ratio is worked out again from the bottom up, as `Topology.ratio` does for the whole network.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.topology import Topology
+from fabricc.ir.arrays import Floats, Ints, distinct, expand, factorize, largest, rank_within, totals
+
+_ALL_BUT_ROUNDING = 1 - 1e-9
+
+
+class Cuts(NamedTuple):
+    """Rows of: in this case, this edge loses this much."""
+
+    case: Ints
+    edge: Ints
+    gbps: Floats
+
+
+class Outcomes(NamedTuple):
+    """By case."""
+
+    ratio: Floats
+    bisection: Floats
+    gpus_degraded: Floats
+    gpus_cut_off: Floats
+    nodes_cut_off: Floats
+
+
+class _Sparse(NamedTuple):
+    """Values by sorted key."""
+
+    keys: Ints
+    values: Floats
+
+    @classmethod
+    def summing(cls, keys: Ints, values: Floats) -> "_Sparse":
+        codes, first = factorize(keys)
+        return cls(keys[first], totals(codes, values, len(first)))
+
+    def get(self, keys: Ints, otherwise: Floats | float) -> Floats:
+        if not len(self.keys):
+            return np.zeros(len(keys)) + otherwise
+        rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where(self.keys[rows] == keys, self.values[rows], otherwise)
+
+
+class Damage:
+    """An edge is all the links between two devices. Top switches have no ratio, so they count as one device."""
+
+    def __init__(self, view: Topology) -> None:
+        links, self.view = view.fabric.links, view
+        self._size, top = len(view.level) + 1, len(view.level)
+        self.links = np.flatnonzero(view.climbs)
+        a, b = links.a_device[self.links], links.b_device[self.links]
+        b = np.where((view.uplinks[b] == 0) & (view.level[a] > 0), top, b)
+        edge, first = factorize(a, b)
+        self.lower, self.upper = a[first].astype(np.int64), b[first].astype(np.int64)
+        self.edge_of_link = np.full(len(links), -1)
+        self.edge_of_link[self.links] = edge
+        # A link of unknown speed must still count as a way up.
+        self.gbps_of_link = np.where(links.gbps > 0, links.gbps, 1.0)
+        self.capacity = totals(edge, self.gbps_of_link[self.links], len(first))
+        self._level = np.append(view.level, 127)
+        self._up, self._down = (totals(end, self.capacity, self._size) for end in (self.lower, self.upper))
+        self._levels = distinct(self._level[(self._up > 0) & (self._level > 0)])
+        self._edges_up = np.searchsorted(self.lower, np.arange(self._size + 1))
+        self._by_upper = np.argsort(self.upper, kind="stable")
+        self._edges_down = np.searchsorted(self.upper[self._by_upper], np.arange(self._size + 1))
+        self._gpus = np.append(view.fabric.model_figure("gpus"), 0)
+        self._product, self._below = (self._level == 0).astype(np.float64), np.zeros(self._size)
+        for level in self._levels:
+            here = (self._level == level) & (self._up > 0)
+            self._below[here] = largest(self.upper, self._product[self.lower], self._size)[here]
+            self._product[here] = self._below[here] * self._down[here] / self._up[here]
+
+    def cuts(self, case: Ints, link: Ints) -> Cuts:
+        """From the links that each case loses, each named once. Links that do not climb here are passed over."""
+        counted = self.edge_of_link[link] >= 0
+        return self._merged(Cuts(case[counted], self.edge_of_link[link[counted]], self.gbps_of_link[link[counted]]))
+
+    def outcomes(self, cases: int, cuts: Cuts) -> Outcomes:
+        cuts = self._with_dead_ends(self._merged(cuts))
+        lost_up = self._lost(cuts, self.lower)
+        case, device = np.divmod(lost_up.keys, self._size)
+        endpoint = self._level[device] == 0
+        cut_off = endpoint & (lost_up.values >= self._up[device] * _ALL_BUT_ROUNDING)
+        injection = self._up[self._level == 0].sum() - totals(case, lost_up.values * endpoint, cases)
+        ratio = self._ratios(cases, cuts, lost_up)
+        return Outcomes(
+            ratio,
+            np.maximum(injection, 0) / 2 / ratio,
+            totals(case, self._gpus[device] * (endpoint & ~cut_off), cases),
+            totals(case, self._gpus[device] * cut_off, cases),
+            totals(case, cut_off, cases),
+        )
+
+    def _merged(self, cuts: Cuts) -> Cuts:
+        edges = max(len(self.lower), 1)
+        merged = _Sparse.summing(cuts.case.astype(np.int64) * edges + cuts.edge, cuts.gbps)
+        case, edge = np.divmod(merged.keys, edges)
+        return Cuts(case, edge, np.minimum(merged.values, self.capacity[edge]))
+
+    def _lost(self, cuts: Cuts, end: Ints, level: int | None = None) -> _Sparse:
+        rows = slice(None) if level is None else self._level[end[cuts.edge]] == level
+        return _Sparse.summing(cuts.case[rows] * self._size + end[cuts.edge[rows]], cuts.gbps[rows])
+
+    def _edges_below(self, switch: Ints) -> tuple[Ints, Ints]:
+        owner, position = expand(self._edges_down[switch], self._edges_down[switch + 1])
+        return owner, self._by_upper[position]
+
+    def _with_dead_ends(self, cuts: Cuts) -> Cuts:
+        for level in reversed(self._levels):
+            lost = self._lost(cuts, self.lower, level)
+            case, switch = np.divmod(lost.keys, self._size)
+            if (dead := lost.values >= self._up[switch] * _ALL_BUT_ROUNDING).any():
+                owner, edge = self._edges_below(switch[dead])
+                more = (case[dead][owner], edge, self.capacity[edge])
+                cuts = self._merged(Cuts(*map(np.concatenate, zip(cuts, more, strict=True))))
+        return cuts
+
+    def _ratios(self, cases: int, cuts: Cuts, lost_up: _Sparse) -> Floats:
+        size, edges = self._size, max(len(self.lower), 1)
+        lost_down, lost_edge = self._lost(cuts, self.upper), _Sparse(cuts.case * edges + cuts.edge, cuts.gbps)
+        changed = _Sparse(np.zeros(0, np.int64), np.zeros(0))
+        for level in self._levels:
+            case, switch = np.divmod(changed.keys, size)
+            owner, edge = expand(self._edges_up[switch], self._edges_up[switch + 1])
+            from_below = np.concatenate([lost_down.keys, case[owner] * size + self.upper[edge]])
+            keys = np.concatenate([from_below, lost_up.keys])
+            here = (self._level[keys % size] == level) & (self._up[keys % size] > 0)
+            keys, stirred = _Sparse.summing(
+                keys[here], (np.arange(len(keys)) < len(from_below))[here].astype(np.float64)
+            )
+            case, switch = np.divmod(keys, size)
+            below = self._below[switch]
+            if level > 1:
+                again = np.flatnonzero(stirred)
+                owner, edge = self._edges_below(switch[again])
+                whose, child = case[again][owner], self.lower[edge]
+                alive = lost_edge.get(whose * edges + edge, 0) < self.capacity[edge] * _ALL_BUT_ROUNDING
+                below[again] = largest(
+                    owner, alive * changed.get(whose * size + child, self._product[child]), len(again)
+                )
+            up, down = self._up[switch] - lost_up.get(keys, 0), self._down[switch] - lost_down.get(keys, 0)
+            live = up > self._up[switch] * (1 - _ALL_BUT_ROUNDING)
+            product = live * below * down / np.where(live, up, 1)
+            changed = _Sparse.summing(np.concatenate([changed.keys, keys]), np.concatenate([changed.values, product]))
+        case, switch = np.divmod(changed.keys, size)
+        return np.maximum(largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch))
+
+    def _worst_unchanged(self, cases: int, case: Ints, switch: Ints) -> Floats:
+        """With the switches ranked from the worst, the first rank that each case has left alone."""
+        ranked = np.argsort(-self._product, kind="stable")
+        rank = np.argsort(ranked)[switch]
+        order = np.argsort(case * self._size + rank)
+        unbroken = np.bincount(case[order][rank[order] == rank_within(case[order])], minlength=cases)
+        return self._product[ranked[unbroken]]

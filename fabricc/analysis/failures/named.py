@@ -1,0 +1,31 @@
+"""The links that go with something that a user names."""
+
+import re
+
+import numpy as np
+
+from fabricc.analysis.lookup import NotFound, look_up
+from fabricc.analysis.power import racks_lost_with_feed
+from fabricc.ir.arrays import Ints
+from fabricc.ir.fabric import Fabric
+
+
+def links_lost_with(fabric: Fabric, name: str) -> Ints:
+    """A device, port or cable; or else a rack, a tray segment or a power feed, as the failure table names them."""
+    try:
+        return look_up(fabric, name).links
+    except NotFound:
+        key, racks = name.lower(), [rack.lower() for rack in fabric.site.rack_names]
+        if key.removeprefix("rack ") in racks:
+            return _links_in(fabric, np.array([racks.index(key.removeprefix("rack "))]))
+        if feed := re.fullmatch("feed[ :]?([a-h])", key):
+            dark = racks_lost_with_feed(fabric)
+            if (index := "abcdefgh".index(feed[1])) >= len(dark):
+                raise NotFound(f"no PDU is on feed {feed[1].upper()}") from None
+            return _links_in(fabric, np.flatnonzero(dark[index]))
+        raise
+
+
+def _links_in(fabric: Fabric, racks: Ints) -> Ints:
+    inside = np.isin(fabric.devices.rack, racks)
+    return np.flatnonzero(inside[fabric.links.a_device] | inside[fabric.links.b_device])
