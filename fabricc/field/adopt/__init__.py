@@ -1,0 +1,23 @@
+"""`fabricc import`: turns what a site has (captures, cable sheets, topology files) into an `asbuilt` design."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fabricc.backends.job import Output
+from fabricc.design.design import built_in_catalog
+from fabricc.diagnostics import Fault, Log, error, words
+from fabricc.field.adopt.sources import read_files
+from fabricc.field.adopt.write import design_files
+from fabricc.passes.asbuilt.models import KnownModels
+from fabricc.passes.asbuilt.survey import survey
+
+
+def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> list[Output]:
+    """`design.fab` and its tables. Raises Fault, with every bad row in the log, if the files cannot all be read."""
+    cabling = read_files(paths, columns, log)
+    if log.failed:
+        raise Fault()
+    if not cabling.wires:
+        raise Fault(error("empty", f"there is no link in {words.listed(paths)}"))
+    known = KnownModels(built_in_catalog(log))
+    return design_files(survey(cabling, known, log), known, paths)

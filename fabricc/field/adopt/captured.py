@@ -1,0 +1,74 @@
+"""A capture's chips and adapters as devices and ports."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import PurePath
+
+from fabricc.diagnostics import Log, note, words
+from fabricc.field.adopt.names import adapter_port, chip
+from fabricc.inputs.cabling.records import Cabling, Unit, Wire
+from fabricc.inputs.captures import Capture, Seen
+from fabricc.passes.asbuilt.identity import unused
+
+_KINDS = {"switch": "switch", "router": "switch", "adapter": "node", "unknown": ""}
+_MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE)
+
+
+def from_capture(capture: Capture, log: Log) -> Cabling:
+    boxes: dict[int, list[int]] = defaultdict(list)
+    for index, node in enumerate(capture.nodes):
+        boxes[node.box if node.box >= 0 else index].append(index)
+    names = {box: _stated_name([capture.nodes[index] for index in members]) for box, members in boxes.items()}
+    uses = Counter(name.casefold() for name in names.values())
+    taken = {name for name, count in uses.items() if count == 1}
+    units: dict[int, Unit] = {}
+    parts: dict[int, str] = {}
+    nameless = []
+    for box, members in boxes.items():
+        first, name = capture.nodes[members[0]], names[box]
+        if not name or uses[name.casefold()] > 1:
+            guid = first.system_guid or first.guid
+            name = unused(f"{name or first.kind}-{f'{guid:016x}' if guid else box + 1}", taken)
+            nameless.append(name)
+        parts |= _parts(capture, members)
+        for index in members:
+            node = capture.nodes[index]
+            if node.kind in ("switch", "router") and len(members) > 1:
+                units[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
+            else:
+                units[index] = Unit(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
+    if nameless:
+        message = f"{words.subject(len(nameless), 'device', 'have')} no name of their own, and go by GUID"
+        way_out = "rename them in both tables, or import a node-name map with the capture"
+        log.add(note("asbuilt", message, examples=nameless[: words.EXAMPLES], help=way_out))
+
+    def port(index: int, number: str) -> str:
+        return adapter_port(parts[index], number) if capture.nodes[index].kind == "adapter" and parts[index] else number
+
+    wires = []
+    for link in capture.links:
+        described = link.b_port_description
+        far = described if _MAC.fullmatch(link.b_port) and re.fullmatch(r"\S*\d", described) else link.b_port
+        ends = (units[link.a], port(link.a, link.a_port), units[link.b], port(link.b, far))
+        wires.append(Wire(*ends, link.gbps, protocol=capture.nodes[link.a].protocol))
+    if any(wire.protocol == "infiniband" for wire in wires):  # one capture is one subnet, however much is missing
+        wires = [wire._replace(network="compute") if wire.protocol == "infiniband" else wire for wire in wires]
+    return Cabling(wires, list(units.values()))
+
+
+def _stated_name(nodes: list[Seen]) -> str:
+    return next((name for node in nodes if (name := node.name or PurePath(node.file).stem)), "")
+
+
+def _guid(node: Seen) -> str:
+    return f"0x{node.guid:016x}" if node.guid else ""
+
+
+def _parts(capture: Capture, members: list[int]) -> dict[int, str]:
+    """What each chip or adapter is called within its box. One that is not called anything gets a number."""
+    parts = {index: capture.nodes[index].part for index in members}
+    if len(members) > 1:
+        taken = {part.casefold() for part in parts.values()}
+        by_guid = sorted((index for index in members if not parts[index]), key=lambda index: capture.nodes[index].guid)
+        parts |= {index: unused(f"U{number}", taken) for number, index in enumerate(by_guid, 1)}
+    return parts

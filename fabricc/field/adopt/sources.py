@@ -1,0 +1,49 @@
+"""Tells what kind of file each is, and reads it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fabricc.diagnostics import Log, Source, decode, limits, note, read_bytes
+from fabricc.field.adopt.captured import from_capture
+from fabricc.field.adopt.exported import build_beside, read_build, without_copies
+from fabricc.field.adopt.names import separate_adapters
+from fabricc.inputs.cabling.records import Cabling
+from fabricc.inputs.cabling.tables import read_sheets
+from fabricc.inputs.cabling.topo import is_topo, read_topo
+from fabricc.inputs.captures import Capture, capture_of, read_captures
+from fabricc.inputs.sheet import is_workbook, sheets_of
+from fabricc.inputs.sheet_csv import csv_sheet
+
+_GZIP = b"\x1f\x8b"
+_NAME_MAP = re.compile(r'^\s*0x[0-9a-fA-F]+\s+"', re.MULTILINE)
+
+
+def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> Cabling:
+    found: list[Cabling] = []
+    captures: dict[Path, Capture | None] = {}
+    builds = set()
+    for path in dict.fromkeys(paths):
+        with log.recovering():
+            if (folder := build_beside(path)) is not None and not columns:
+                found += [read_build(folder, log)] if folder not in builds else []
+                builds.add(folder)
+            elif path.is_dir() or (data := read_bytes(path, limits.DATA_BYTES)).startswith(_GZIP):
+                captures[path] = None
+            elif is_workbook(data):
+                sheets = without_copies(sheets_of(data, str(path)))
+                found.append(separate_adapters(read_sheets(sheets, str(path), columns, log)))
+            elif is_topo((source := Source(str(path), decode(data))).text):
+                found.append(separate_adapters(read_topo(source, log)))
+            elif _NAME_MAP.search(source.text[:4096]):
+                captures[path] = None
+            elif not columns and (capture := capture_of(source)):
+                captures[path] = capture
+            else:
+                found.append(separate_adapters(read_sheets([csv_sheet(source)], str(path), columns, log)))
+    if captures:
+        capture = (len(captures) == 1 and next(iter(captures.values()))) or read_captures(list(captures))
+        for remark in capture.notes:
+            log.add(note("asbuilt", remark))
+        found.append(from_capture(capture, log))
+    return Cabling([wire for each in found for wire in each.wires], [unit for each in found for unit in each.units])

@@ -1,0 +1,67 @@
+"""A surveyed site as `design.fab` and its two tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from fabricc.backends.columns import Cell, csv_cell
+from fabricc.backends.job import Output
+from fabricc.diagnostics import words
+from fabricc.inputs.cabling.records import Cord, Unit
+from fabricc.inputs.cabling.values import FORMAT
+from fabricc.passes.asbuilt.models import KnownModels
+from fabricc.passes.asbuilt.networks import as_word, protocols
+from fabricc.passes.asbuilt.site import Site, natural
+
+DESIGN = "design.fab"
+_LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")
+
+
+def design_files(site: Site, known: KnownModels, sources: Sequence[Path]) -> list[Output]:
+    units = sorted(
+        zip(site.units, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
+    )
+    devices = [(*unit, FORMAT) for unit, _ in units]
+    links = [
+        (
+            *(wire.network, wire.cable, wire.rail, wire.plane, wire.gbps),
+            *(site.units[a].name, wire.a_port, site.units[b].name, wire.b_port),
+            *wire.cord,
+        )
+        for wire, (a, b) in zip(site.wires, site.ends, strict=True)
+    ]
+    return [
+        Output("devices.csv", _csv(("device", *Unit._fields[1:], "fabricc_format"), devices, always=7)),
+        Output("links.csv", _csv((*_LINK_COLUMNS, *Cord._fields), links, always=len(_LINK_COLUMNS) + 3)),
+        Output(DESIGN, "\n".join(_design(site, known, sources)) + "\n"),
+    ]
+
+
+def _csv(headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int) -> str:
+    """Past the first columns, those that hold nothing are left out. Zero means not known, but for a position."""
+    spell = cache(csv_cell)
+    columns = [
+        [heading, *(spell(value if value or heading in ("x_m", "y_m") else None) for value in values)]
+        for heading, values in zip(headings, zip(*rows, strict=True), strict=True)
+    ]
+    kept = [column for index, column in enumerate(columns) if index < always or any(column[1:])]
+    return "\n".join(map(",".join, zip(*kept, strict=True))) + "\n"
+
+
+def _design(site: Site, known: KnownModels, sources: Sequence[Path]) -> Iterator[str]:
+    names = ("".join(filter(str.isprintable, path.absolute().name)) for path in sources)
+    yield f"# Imported from {words.listed(names, most=3)}."
+    yield "# Where the source was silent, kinds, roles and rails were inferred. Correct them in the tables."
+    yield ""
+    yield f"fabric {as_word(sources[0].absolute().name.partition('.')[0] or 'imported')}"
+    yield ""
+    yield 'asbuilt "devices.csv", "links.csv"'
+    fixed = {
+        unit.network: model.protocol for unit in site.units if (model := known.find(unit.model)) and model.protocol
+    }
+    for name, protocol in protocols(site).items():
+        roles = Counter((level, u.role) for u, level in zip(site.units, site.levels, strict=True) if u.network == name)
+        tiers = words.listed(f"{count:,} × {role}" for (_, role), count in sorted(roles.items()))
+        yield ""
+        yield f"network {name}: {fixed.get(name, protocol)}" + f"  # {tiers}" * bool(tiers)

@@ -1,0 +1,139 @@
+"""Which rows speak of the same device, and which of the same link."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from fabricc.diagnostics import Log, note, warning, words
+from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
+from fabricc.passes.asbuilt.site import Site
+
+_Place = Callable[[Unit], tuple[str, ...]]
+_PLACES: tuple[_Place, ...] = (
+    lambda unit: (),
+    lambda unit: (unit.rack,),
+    lambda unit: (unit.hall, unit.rack),
+    lambda unit: (unit.hall, unit.rack, f"U{unit.u}" * bool(unit.u)),
+)
+
+
+def identify(cabling: Cabling, log: Log) -> Site:
+    """A name is one device, in any letter case, unless one of its ports is then used in two places."""
+    mentions = Counter(cabling.units)
+    mentions.update(unit for wire in cabling.wires for unit in (wire.a, wire.b))
+    namesakes: dict[str, list[Unit]] = defaultdict(list)
+    for unit in mentions:
+        namesakes[unit.name.casefold()].append(unit)
+    doubtful = {unit for units in namesakes.values() if len(_stated_places(units)) > 1 for unit in units}
+    uses: dict[Unit, list[tuple[str, Wire]]] = defaultdict(list)
+    for wire in cabling.wires if doubtful else ():
+        for unit, port in ((wire.a, wire.a_port), (wire.b, wire.b_port)):
+            if unit in doubtful:
+                uses[unit].append((port.casefold(), wire))
+
+    devices: list[Unit] = []
+    index: dict[Unit, int] = {}
+    split: list[list[Unit]] = []
+    scattered: list[list[Unit]] = []
+    taken = set(namesakes)
+    for units in namesakes.values():
+        place = _telling_apart(units, uses) if units[0] in doubtful else _PLACES[0]
+        groups: dict[tuple[str, ...], list[Unit]] = defaultdict(list)
+        for unit in units:
+            groups[_folded(place(unit))].append(unit)
+        for group in groups.values():
+            group.sort(key=lambda unit: -mentions[unit])
+            device = _merged(group)
+            if len(groups) > 1:
+                device = device._replace(name=unused("-".join(filter(None, (*place(device), device.name))), taken))
+            elif len({(unit.hall.casefold(), unit.rack.casefold()) for unit in group if unit.rack}) > 1:
+                scattered.append(group)
+            index.update(dict.fromkeys(group, len(devices)))
+            devices.append(device)
+        split += [devices[-len(groups) :]] * (len(groups) > 1)
+    _report(split, scattered, uses, log)
+    return _distinct_links(devices, cabling.wires, index)
+
+
+def _folded(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(text.casefold() for text in texts)
+
+
+def _stated_places(units: list[Unit]) -> set[tuple[str, ...]]:
+    return {_folded(_PLACES[-1](unit)) for unit in units if unit.rack} if len(units) > 1 else set()
+
+
+def _telling_apart(units: list[Unit], uses: dict[Unit, list[tuple[str, Wire]]]) -> _Place:
+    """The coarsest kind of place within which no port is claimed from two places."""
+    for place in _PLACES[:-1]:
+        claims: dict[tuple[tuple[str, ...], str], set[tuple[str, ...]]] = defaultdict(set)
+        for unit in units:
+            for port, _ in uses[unit] if unit.rack else ():
+                claims[_folded(place(unit)), port].add(_folded(_PLACES[-1](unit)))
+        if all(len(places) == 1 for places in claims.values()):
+            return place
+    return _PLACES[-1]
+
+
+def _filled(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:
+    return [ours or (ours if theirs is None else theirs) for ours, theirs in zip(first, second, strict=True)]
+
+
+def _merged(units: list[Unit]) -> Unit:
+    device = units[0]
+    for unit in units[1:]:
+        device = Unit._make(_filled(device, unit))
+    heights = [unit.u for unit in units if unit.u and unit.rack == device.rack]
+    spans_blades = len(heights) > 1 and max(heights) - min(heights) < len(set(heights))
+    return device._replace(u=min(heights)) if spans_blades else device
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """The name, with a suffix if it is taken in any letter case. It is then taken."""
+    found = name if name.casefold() not in taken else f"{name}-2"
+    while found.casefold() in taken:
+        found = f"{name}-{len(taken)}" if found == f"{name}-2" else f"{found}x"
+    taken.add(found.casefold())
+    return found
+
+
+def _report(
+    split: list[list[Unit]], scattered: list[list[Unit]], uses: dict[Unit, list[tuple[str, Wire]]], log: Log
+) -> None:
+    if split:
+        devices = words.count(sum(map(len, split)), "device")
+        message = f"{devices} share {words.count(len(split), 'name')}, so each has its place put before its name"
+        examples = [words.listed((unit.name for unit in units), most=3) for units in split[: words.EXAMPLES]]
+        way_out = "their ports clash, so they cannot be one device; if a place is mistyped, correct it"
+        log.add(note("asbuilt", message, examples=examples, help=way_out))
+    if scattered:
+        rows = [wire for unit in scattered[0][::-1] for _, wire in uses[unit]]
+        examples = [
+            f"{units[0].name}: {words.listed(dict.fromkeys(unit.rack for unit in units if unit.rack))}"
+            for units in scattered[: words.EXAMPLES]
+        ]
+        message = f"more than one rack is given for {words.count(len(scattered), 'device')}; the commonest is used"
+        way_out = "correct the rack, or give different devices different names"
+        log.add(warning("asbuilt", message, rows[0].span() if rows else None, examples=examples, help=way_out))
+
+
+def _distinct_links(devices: list[Unit], wires: list[Wire], index: dict[Unit, int]) -> Site:
+    """A link may be listed from both its ends, or in several tables that each know part of it."""
+    site = Site(devices, [], [])
+    known: dict[tuple[int, str, int, str], int] = {}
+    fold, merge_cords = cache(str.casefold), cache(lambda first, second: Cord._make(_filled(first, second)))
+    for wire in wires:
+        a, b, a_port, b_port = index[wire.a], index[wire.b], fold(wire.a_port), fold(wire.b_port)
+        if (b, b_port, a, a_port) in known:
+            wire, a, a_port, b, b_port = wire.reversed(), b, b_port, a, a_port
+        at = known.setdefault((a, a_port, b, b_port), len(site.wires))
+        if at == len(site.wires):
+            site.wires.append(wire)
+            site.ends.append((a, b))
+        else:
+            first = site.wires[at]
+            site.wires[at] = Wire._make(
+                (*_filled(first[:-3], wire[:-3]), merge_cords(first.cord, wire.cord), *first[-2:])
+            )
+    return site

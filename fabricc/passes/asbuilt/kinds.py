@@ -1,0 +1,62 @@
+"""Which devices are switches, where the tables do not say."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from fabricc.diagnostics import Log, note, words
+from fabricc.passes.asbuilt.site import Site, commonest
+
+_MOST_ON_A_NODE = 16
+_OUTSIDE = ("site", "external", "outside", "wan", "internet", "campus", "uplink")
+_WORDS = {
+    "switch": re.compile(r"leaf|spine|switch|(?<![a-z])(?:(?:ib|eth)?sw|tor|core|agg|aggr|lf)(?![a-z])"),
+    "pdu": re.compile(r"pdu(?![a-z])"),
+    "node": re.compile(r"server|host|node|gpu|compute|storage|(?<![a-z])(?:srv|cn|login|tray)(?![a-z])"),
+}
+_PORTS = {
+    "switch": re.compile(r"swp?\d|(?:ethernet|eth?|e|ib)\d+/\d|ethernet\d|[egx][te]-\d|blade|[ls]\d+/"),
+    "node": re.compile(r"[a-z]+\d*_\d+|hca|ibp|ib\d+$|en[ops]\d|eth\d+$|bmc|ipmi|nic|ocp|pci"),
+}
+
+
+def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> None:
+    """Goes by a device's model, then its role, name and port names, and last by what it is joined to."""
+    port_kind = cache(lambda port: next((kind for kind, usual in _PORTS.items() if usual.match(port.casefold())), ""))
+    kinds = [
+        _stated(unit.kind)
+        or kind_of_model(unit.model)
+        or _by_words(unit.role)
+        or ("external" if unit.name.casefold() in _OUTSIDE else "")
+        or ("node" if commonest(map(port_kind, ports), "") == "node" else "")
+        or _by_words(unit.name)
+        or commonest(map(port_kind, ports), "")
+        or ("switch" if len(ports) > _MOST_ON_A_NODE else "")
+        for unit, ports in zip(site.units, site.ports, strict=True)
+    ]
+    guessed = []
+    for device in sorted((d for d, kind in enumerate(kinds) if not kind), key=lambda d: -len(site.neighbours[d])):
+        joined_to = {kinds[other] for other in site.neighbours[device]}
+        if joined_to <= {"switch"}:
+            kinds[device] = "switch" if _has_high_ports(site.ports[device]) else "node"
+        else:
+            kinds[device] = "switch" if joined_to - {"", "switch"} or len(site.neighbours[device]) > 1 else "node"
+        guessed += [device] * (len(site.ports[device]) > 1 and joined_to <= {"", "switch"})
+    site.units = [unit._replace(kind=kind) for unit, kind in zip(site.units, kinds, strict=True)]
+    if guessed:
+        examples = [f"{site.units[device].name} is taken for a {kinds[device]}" for device in guessed[: words.EXAMPLES]]
+        message = f"only the links suggest what kind {words.count(len(guessed), 'device')} may be"
+        log.add(note("asbuilt", message, examples=examples, help="correct any `kind` in the table of devices"))
+
+
+def _stated(kind: str) -> str:
+    return _by_words(kind) or ("node" if kind.casefold() in ("hca", "ca", "adapter") else kind.casefold())
+
+
+def _by_words(text: str) -> str:
+    return next((kind for kind, usual in _WORDS.items() if usual.search(text.casefold())), "") if text else ""
+
+
+def _has_high_ports(ports: list[str]) -> bool:
+    numbers = (re.fullmatch(r"(?:port|p)? ?(\d{1,3})(?:/\d)?", port, re.IGNORECASE) for port in ports)
+    return any(number and int(number[1]) > _MOST_ON_A_NODE for number in numbers)

@@ -1,0 +1,188 @@
+"""Reads a design's `asbuilt` tables into the Fabric: networks, devices and links."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from fabricc.design.networks import Network
+from fabricc.diagnostics import Fault, Log, Span, Unreadable, error, limits, note, words
+from fabricc.inputs.cabling.records import Cabling
+from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_devices, read_sheets
+from fabricc.inputs.sheet import read_sheets as sheets_in
+from fabricc.inputs.sheet import read_table
+from fabricc.ir.arrays import Ints, shared
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.ports import Ports
+from fabricc.ir.records import Role, RoleKind, Rule
+from fabricc.ir.tables import Devices, LinkKind, Links
+from fabricc.passes.asbuilt.cables import Tables
+from fabricc.passes.asbuilt.models import KnownModels, fit_models
+from fabricc.passes.asbuilt.networks import protocols
+from fabricc.passes.asbuilt.racks import add_racks
+from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.survey import survey
+
+_MOST_GROUPS = 2_000  # of networks, or of roles
+_MOST_CITED = 20
+
+
+def add_tables(fabric: Fabric, log: Log) -> Fabric:
+    span, known = fabric.design.asbuilt[0].span, KnownModels(fabric.design.catalog)
+    cabling = _read(fabric, log)
+    site = survey(cabling, known, log)
+    if not site.units:
+        return fabric
+    fabric.make_room(span, devices=len(site.units), links=len(site.wires))
+    fitted = fit_models(site, known, fabric.design, span, log)
+    models = {id(model): model for model in (*fabric.models, *(model for model, _ in fitted))}
+    number = {key: index for index, key in enumerate(models)}
+    fabric = replace(fabric, models=tuple(models.values()), ports=Ports(tuple(models.values())))
+    fabric = _add_networks(fabric, site, [model.protocol for model, _ in fitted], span)
+    fabric, racks = add_racks(fabric, site.units, span)
+    fabric, rows = _add_devices(fabric, site, [number[id(model)] for model, _ in fitted], racks, span)
+    starts = {mode.model: mode.start for mode in reversed(fabric.ports.modes)}
+    firsts = [starts[number[id(model)]] for model, _ in fitted]
+    ports = [
+        (firsts[a] + fitted[a][1][wire.a_port], firsts[b] + fitted[b][1][wire.b_port])
+        for wire, (a, b) in zip(site.wires, site.ends, strict=True)
+    ]
+    fabric = _add_links(fabric, site, rows, np.array(ports, np.int64).reshape(-1, 2), span, log)
+    return _with_rails(fabric)
+
+
+def _read(fabric: Fabric, log: Log) -> Cabling:
+    cabling, found = Cabling(), Log()
+    for tables in fabric.design.asbuilt:
+        try:
+            with found.recovering():
+                cabling.units += read_devices(read_table(Path(tables.devices), DEVICE_COLUMNS), found)
+            with found.recovering():
+                cabling.wires += read_sheets(sheets_in(Path(tables.links)), tables.links, {}, found).wires
+        except Unreadable as failure:
+            found.add(error(failure.code, str(failure), tables.span))
+    for diagnostic in found.diagnostics:
+        log.add(diagnostic if diagnostic.span else replace(diagnostic, span=fabric.design.asbuilt[0].span))
+    if found.failed:
+        raise Fault()
+    return cabling
+
+
+def _refuse_many(count: int, noun: str, span: Span) -> None:
+    if count > _MOST_GROUPS:
+        raise Fault(error("limit", f"the tables have {count:,} {noun}, past the limit of {_MOST_GROUPS:,}", span))
+
+
+def _add_networks(fabric: Fabric, site: Site, of_models: list[str | None], span: Span) -> Fabric:
+    """A `network` statement gives the protocol, and a speed for the links that state none."""
+    networks = {network.name: network for network in fabric.networks}
+    fixed = {unit.network: protocol for unit, protocol in zip(site.units, of_models, strict=True) if protocol}
+    found = protocols(site)
+    _refuse_many(len(found), "networks", span)
+    for name, protocol in found.items():
+        if name not in networks:
+            networks[name] = Network(span=span, name=name, protocol=fixed.get(name, protocol))
+    for name, rail, plane in {(wire.network, wire.rail, wire.plane) for wire in site.wires}:
+        most = {"rails": max(networks[name].rails, rail), "planes": max(networks[name].planes, plane)}
+        networks[name] = networks[name].model_copy(update=most)
+    return replace(fabric, networks=tuple(networks.values()))
+
+
+def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int], span: Span) -> tuple[Fabric, Ints]:
+    """Also returns the row of each of the site's devices."""
+    numbers = {"": -1} | {network.name: index for index, network in enumerate(fabric.networks)}
+    members: dict[tuple[int, int, str, str], list[int]] = defaultdict(list)
+    for device, (unit, level) in enumerate(zip(site.units, site.levels, strict=True)):
+        members[numbers[unit.network], level, unit.kind, unit.role].append(device)
+    _refuse_many(len(members), "roles", span)
+    homonyms = Counter((network, name) for network, _, _, name in members)
+    roles, role_of = list(fabric.roles), []
+    order: list[int] = []
+    index: list[int] = []
+    for (network, level, kind, name), devices in sorted(members.items(), key=lambda item: item[0][:2]):
+        name += str(level) * (homonyms[network, name] > 1 and level > 0)
+        kind = cast(RoleKind, kind) if kind in get_args(RoleKind) else "node"
+        role_of += [len(roles)] * len(devices)
+        index += range(1, len(devices) + 1)
+        where = fabric.networks[network].span if network >= 0 else span
+        start = len(fabric.devices) + len(order)
+        roles.append(Role(name, kind, start, len(devices), where, network, level, imported=True))
+        order += sorted(devices, key=lambda device: natural(site.units[device].name))
+    added = Devices.of(
+        len(order),
+        role=role_of,
+        index=index,
+        model=[models[device] for device in order],
+        rack=[racks[device] for device in order],
+        u=[site.units[device].u * (racks[device] >= 0) for device in order],
+    )
+    names = [*fabric.names, *[""] * (len(fabric.devices) - len(fabric.names)), *(site.units[d].name for d in order)]
+    grown = replace(fabric, roles=tuple(roles), devices=fabric.devices + added, names=names)
+    if grown.first_cage[-1] > limits.CAGES:
+        raise Fault(error("limit", f"the tables have more than the limit of {limits.CAGES:,} ports", span))
+    return grown, np.argsort(order) + len(fabric.devices)
+
+
+def _add_links(fabric: Fabric, site: Site, rows: Ints, ports: Ints, span: Span, log: Log) -> Fabric:
+    numbers = {network.name: index for index, network in enumerate(fabric.networks)}
+    devices = rows[np.array(site.ends, np.int64).reshape(-1, 2)]
+    network = np.array([numbers[wire.network] for wire in site.wires], np.int64)
+    ends = {"a_device": devices[:, 0], "a_port": ports[:, 0], "b_device": devices[:, 1], "b_port": ports[:, 1]}
+    rules: list[Rule] = [*fabric.rules, Tables(span, imported=True, wires=site.wires, ends=np.c_[devices, ports])]
+    rule = np.full(len(network), len(fabric.rules))
+    # A port that is used twice is reported at its rules, so these links get their own cells as rules.
+    keys = (devices * len(fabric.ports) + ports).ravel()
+    _, code, uses = np.unique(keys, return_inverse=True, return_counts=True)
+    twice = np.flatnonzero(uses[code] > 1)
+    for end in twice[np.argsort(code[twice], kind="stable")][:_MOST_CITED].tolist():
+        rule[end // 2] = len(rules)
+        rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or span, imported=True))
+    links = Links.of(
+        len(network),
+        network=network,
+        rule=rule,
+        kind=_kinds(fabric, site, network, devices[:, 0], devices[:, 1]),
+        gbps=_speeds(fabric, site, network, ports, log),
+        rail=[wire.rail for wire in site.wires],
+        plane=[wire.plane for wire in site.wires],
+        **ends,
+    )
+    return replace(fabric, rules=tuple(rules), links=fabric.links + links)
+
+
+def _kinds(fabric: Fabric, site: Site, network: Ints, a: Ints, b: Ints) -> Any:
+    lower, upper = (np.where(fabric.switch_networks[end] == network, fabric.levels[end], 0) for end in (a, b))
+    cases = {
+        LinkKind.INTERNAL: np.array([site.is_internal(link) for link in range(len(a))], np.bool_),
+        LinkKind.OUTSIDE: fabric.of_kind("external")[b],
+        LinkKind.PEER: (lower == upper) & (lower > 0),
+        LinkKind.ATTACHED: (lower > upper) | ((lower == 0) & (upper > 1)),
+    }
+    return np.select(list(cases.values()), list(cases), LinkKind.HAND)
+
+
+def _speeds(fabric: Fabric, site: Site, network: Ints, ports: Ints, log: Log) -> Any:
+    """As stated; or else the network's `speed`; or else what the catalogue gives for the slower port."""
+    gbps = np.array([wire.gbps for wire in site.wires], np.float64)
+    gbps = np.where(gbps > 0, gbps, np.array([each.speed or 0 for each in fabric.networks])[network])
+    rated = [mode.gbps if mode.group.cage.name != "unknown" else np.inf for mode in fabric.ports.modes]
+    slower = np.array(rated)[fabric.ports.mode[ports]].min(axis=1)
+    gbps = np.where((gbps > 0) | np.isinf(slower), gbps, slower)
+    for index, unknown in Counter(network[gbps == 0].tolist()).items():
+        each = fabric.networks[index]
+        message = (
+            f"{words.subject(unknown, 'link', 'have')} no speed, so the ratio and bandwidth of `{each.name}` omit them"
+        )
+        way_out = f"fill in `gbps`, or state `network {each.name}: {each.protocol} {{ speed 400G }}`"
+        log.add(note("asbuilt", message, each.span, help=way_out))
+    return gbps
+
+
+def _with_rails(fabric: Fabric) -> Fabric:
+    """A switch is on a rail or plane if all below it is."""
+    links, size = fabric.links, len(fabric.devices)
+    climbs = np.flatnonzero((links.kind == LinkKind.HAND) & (fabric.levels[links.b_device] > 0))
+    found = {name: shared(links.b_device[climbs], getattr(links, name)[climbs], size, 0) for name in ("rail", "plane")}
+    return replace(fabric, devices=fabric.devices.changed(**found))

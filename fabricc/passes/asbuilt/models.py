@@ -1,0 +1,187 @@
+"""A model for each existing device: the catalogue's where it fits, and otherwise one made from the ports in use."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from fabricc.design.catalog import Catalog
+from fabricc.design.design import Design
+from fabricc.design.hardware import Cage, Kind, Model, PortGroup
+from fabricc.design.templates import Template
+from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
+from fabricc.inputs.cabling.records import Unit
+from fabricc.ir.ports import Ports
+from fabricc.passes.asbuilt.site import Site, natural
+
+UNKNOWN = "unknown"
+_KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}
+
+
+class KnownModels:
+    """The catalogue's models, by their names and by what InfiniBand tools call them."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    @cached_property
+    def _by_name(self) -> dict[str, Model]:
+        models = list(self._catalog.every(Model, "switch", "server", "pdu", "panel"))
+        aliases = {_key(model.topo_type): model for model in models[::-1] if model.kind == "switch" and model.topo_type}
+        return aliases | {_key(model.name): model for model in models}
+
+    def find(self, name: str) -> Model | None:
+        return self._by_name.get(_key(name)) if name and name != UNKNOWN else None
+
+    def kind_of(self, name: str) -> str:
+        model = self.find(name)
+        return model.kind.replace("server", "node") if model else ""
+
+
+@cache
+def _key(text: str) -> str:
+    return re.sub(r"[\s_-]+", "", text).casefold()
+
+
+@cache
+def _port_key(port: str) -> str:
+    """`Port 7`, `P7` and `07` are 7; `HCA-6` is `mlx5_5`; `Eth1/2` is `Ethernet1/2`."""
+    key = re.sub(r"^(?:port|p)? ?0*(?=\d)", "", port.casefold())
+    key = re.sub(r"^hca-(\d{1,4})$", lambda found: f"mlx5_{int(found[1]) - 1}", key)
+    return re.sub(r"^(?:ethernet|eth|et)(?=\d+/)", "ethernet", key)
+
+
+class Fitting:
+    """A model, and the ways in which a table may name its ports, each to the port's row from the model's first."""
+
+    def __init__(self, model: Model, spellings: list[dict[str, int]]) -> None:
+        self.model, self._spellings = model, spellings
+
+    @classmethod
+    def of_known(cls, model: Model) -> "Fitting":
+        ports = Ports((model,))
+        rows = range(len(ports) - 1, -1, -1)  # so that the default split wins
+        named = {_port_key(names[row]): row for names in (ports.rdma_name, ports.os_name, ports.label) for row in rows}
+        named |= {key.removeprefix("ib"): row for key, row in named.items() if re.match(r"ib\d+/", key)}
+        modes = [mode for mode in ports.modes if mode.group.name in ("data", "compute")]
+        numbered = [
+            {str(ports.number[row]): row for row in range(m.start + m.size - 1, m.start - 1, -1)} for m in modes
+        ]
+        return cls(model, [named, *({**named, **numbers} for numbers in numbered)])
+
+    def rows(self, ports: Iterable[str]) -> dict[str, int] | None:
+        """The rows of a device's ports, in the first spelling that has them all."""
+        keys = {port: _port_key(port) for port in ports}
+        for spelling in self._spellings:
+            if all(key in spelling for key in keys.values()):
+                return {port: spelling[key] for port, key in keys.items()}
+        return None
+
+    def lacks(self, ports: Iterable[str]) -> str:
+        return min(ports, key=lambda port: sum(_port_key(port) in spelling for spelling in self._spellings))
+
+
+def fit_models(
+    site: Site, known: KnownModels, design: Design, span: Span, log: Log
+) -> list[tuple[Model, dict[str, int]]]:
+    """For each device, its model and the row of each of its ports."""
+    fittings: dict[str, Fitting] = {}
+    fitted: dict[int, tuple[Model, dict[str, int]]] = {}
+    misfits: dict[str, list[int]] = defaultdict(list)
+    alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for device, (unit, ports) in enumerate(zip(site.units, site.ports, strict=True)):
+        if (model := known.find(unit.model)) and known.kind_of(unit.model) == unit.kind:
+            if model.name not in fittings:
+                fittings[model.name] = Fitting.of_known(model)
+            if (rows := fittings[model.name].rows(ports)) is not None:
+                fitted[device] = model, rows
+                continue
+            misfits[model.name].append(device)
+        shared = (unit.role, frozenset(map(_shape, ports))) if unit.kind == "switch" else frozenset(ports)
+        alike[unit.kind, unit.model, shared].append(device)
+    for name, devices in misfits.items():
+        _report_misfits(site, fittings[name], devices, log)
+    speeds = [0.0] * len(site.units)
+    for wire, (a, b) in zip(site.wires, site.ends, strict=True):
+        speeds[a], speeds[b] = max(speeds[a], wire.gbps), max(speeds[b], wire.gbps)
+    for devices in alike.values():
+        used = dict.fromkeys(port for device in devices for port in site.ports[device])
+        made = _made_model(site.units[devices[0]], used, max(speeds[device] for device in devices), design, span)
+        fitted |= dict.fromkeys(devices, made)
+    return [fitted[device] for device in range(len(site.units))]
+
+
+@cache
+def _shape(port: str) -> str:
+    return re.sub(r"\d+", "0", port.casefold())
+
+
+def _report_misfits(site: Site, fitting: Fitting, devices: list[int], log: Log) -> None:
+    model, port = fitting.model, fitting.lacks(site.ports[devices[0]])
+    span = next(
+        wire.span(f"{side}_port")
+        for wire, ends in zip(site.wires, site.ends, strict=True)
+        for side, device, used in zip("ab", ends, (wire.a_port, wire.b_port), strict=True)
+        if (device, used) == (devices[0], port)
+    )
+    ports = Ports((model,))
+    usual = [
+        sorted(ports.label[m.start : m.start + m.size], key=natural) for m in ports.modes if m.split == m.group.split[0]
+    ]
+    has = words.listed(f"`{labels[0]}`" + f" to `{labels[-1]}`" * (len(labels) > 1) for labels in usual)
+    log.add(
+        warning(
+            "asbuilt",
+            f"{words.subject(len(devices), 'device', 'have')} ports that a {model.name} lacks",
+            span,
+            f"its ports are {has}",
+            examples=[
+                f"{site.units[device].name} port {fitting.lacks(site.ports[device])}"
+                for device in devices[: words.EXAMPLES]
+            ],
+            help="correct the port or the model; until then the ports are kept as written, with no other figures",
+        )
+    )
+
+
+def _made_model(
+    unit: Unit, used: Iterable[str], gbps: float, design: Design, span: Span
+) -> tuple[Model, dict[str, int]]:
+    """Each port is a cage of its own. Numbered ports keep their numbers, so the unused ones between them show."""
+    labels = sorted({port.casefold(): port for port in used}.values(), key=natural)
+    numbered = [re.fullmatch(r"(\D*)([1-9]\d{0,2})", label) for label in labels]
+    stems = {found and found[1] for found in numbered}
+    if unit.kind == "switch" and len(stems) == 1 and (last := numbered[-1]):
+        labels = [f"{last[1]}{number}" for number in range(1, int(last[2]) + 1)]
+    if len(labels) > limits.PORTS_IN_MODEL:
+        message = f"{unit.name} has {len(labels):,} ports, past the limit of {limits.PORTS_IN_MODEL:,}"
+        raise Fault(error("limit", message, span))
+
+    def templates(texts: Iterable[str]) -> tuple[Template, ...]:
+        return tuple(Template(text.replace("{", "{{").replace("}", "}}"), span, design.params) for text in texts)
+
+    def where(pattern: str) -> tuple[Template, ...]:
+        found = [label if re.fullmatch(pattern, label) else "" for label in labels]
+        return templates(found) if any(found) else ()
+
+    name = "data" if unit.kind == "switch" else "port"
+    group = PortGroup(
+        span=span,
+        name=name,
+        cages=max(len(labels), 1),
+        cage=Cage(span=span, name=UNKNOWN),
+        speed=gbps,
+        label=templates(labels),
+        os_name=where(r"(?:swp?|Ethernet|eth|[egx][te]-|en[ops]|ibp)\d\S*"),
+        rdma_name=where(r"[a-z]+\d*_\d+|HCA-\d+"),
+    )
+    model = Model(
+        span=span,
+        name=unit.model or UNKNOWN,
+        kind=_KINDS.get(unit.kind, "server"),
+        groups={name: group},
+        height=0,
+        description="known only by the ports in use",
+    )
+    rows = {label.casefold(): row for row, label in enumerate(labels)}
+    return model, {port: rows[port.casefold()] for port in used}

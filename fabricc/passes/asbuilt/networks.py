@@ -1,0 +1,95 @@
+"""Which network each switch and link is in, where the tables do not say."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cache
+
+import numpy as np
+
+from fabricc.ir.arrays import components
+from fabricc.passes.asbuilt.site import Site, commonest
+
+_MAIN = "compute"
+_MANAGEMENT = re.compile(r"mgmt|mgt|management|eth0$", re.IGNORECASE)
+_INFINIBAND_PORT = re.compile(r"mlx\d_|hca|ibp?[ \d]", re.IGNORECASE)
+
+
+def as_word(text: str) -> str:
+    """Text as a name that a design can use, and that is safe in a file's name."""
+    word = re.sub(r"[^A-Za-z0-9_]+", "_", text).strip("_")[:60]
+    return word if word[:1].isalpha() else f"n{word}"
+
+
+def infer_networks(site: Site) -> None:
+    """Separate pieces are the islands of one network if they are built alike, and otherwise different networks."""
+    _put_managed_ends_first(site)
+    spellings: dict[str, str] = {}
+    word = cache(lambda text: text and spellings.setdefault(as_word(text).casefold(), as_word(text)))
+    stated: list[list[str]] = [[] for _ in site.units]
+    for wire, (a, b) in zip(site.wires, site.ends, strict=True):
+        for device, port in ((a, wire.a_port), (b, wire.b_port)) if wire.network else ():
+            if not _MANAGEMENT.match(port):
+                stated[device].append(wire.network)
+    networks = [
+        word(unit.network or commonest(found, "")) if unit.kind == "switch" else ""
+        for unit, found in zip(site.units, stated, strict=True)
+    ]
+    if any(unit.kind == "switch" and not network for unit, network in zip(site.units, networks, strict=True)):
+        _name_pieces(site, networks)
+    site.units = [unit._replace(network=network) for unit, network in zip(site.units, networks, strict=True)]
+    usual = commonest(networks, _MAIN)
+    for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
+        if (network := word(wire.network) or networks[b] or networks[a] or usual) != wire.network:
+            site.wires[link] = wire._replace(network=network)
+
+
+def protocols(site: Site) -> dict[str, str]:
+    """For each network, what its rows say, or else what its ports' names suggest."""
+    said: dict[str, list[str]] = {unit.network: [] for unit in site.units if unit.network}
+    for wire in site.wires:
+        said.setdefault(wire.network, []).append(wire.protocol)
+    ports = {(wire.network, wire.a_port) for wire in site.wires}
+    suggested = {network for network, port in ports if _INFINIBAND_PORT.match(port)}
+    return {name: commonest(found, "infiniband" if name in suggested else "ethernet") for name, found in said.items()}
+
+
+def _put_managed_ends_first(site: Site) -> None:
+    """At its management port, a switch is an endpoint of another network."""
+    for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
+        if site.is_switch(a) and site.is_switch(b) and _MANAGEMENT.match(wire.b_port):
+            site.turn(link)
+
+
+def _name_pieces(site: Site, networks: list[str]) -> None:
+    joining = [
+        (a, b)
+        for wire, (a, b) in zip(site.wires, site.ends, strict=True)
+        if site.is_switch(a) and site.is_switch(b) and not _MANAGEMENT.match(wire.a_port)
+    ]
+    piece = components(len(site.units), *np.array(joining, np.int32).reshape(-1, 2).T).tolist()
+    members: dict[int, list[int]] = defaultdict(list)
+    for device in filter(site.is_switch, range(len(site.units))):
+        members[piece[device]].append(device)
+    served: dict[int, list[tuple[str, float, str]]] = defaultdict(list)
+    shape = cache(lambda port: re.sub(r"\d+", "", port).casefold())
+    for wire, (a, b) in zip(site.wires, site.ends, strict=True):
+        if site.is_switch(a) != site.is_switch(b):
+            switch, port = (a, wire.b_port) if site.is_switch(a) else (b, wire.a_port)
+            served[piece[switch]].append((shape(port), wire.gbps, wire.protocol))
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    for label in sorted(members, key=lambda label: -len(served[label])):
+        if network := commonest((networks[switch] for switch in members[label]), ""):
+            for switch in members[label]:
+                networks[switch] = networks[switch] or network
+        else:
+            build = (commonest(served[label], None), len(members[label])) if served[label] else next(iter(alike), None)
+            alike[build] += members[label]
+    taken = set(networks)
+    for number, switches in enumerate(alike.values(), 1):
+        first, *others = {re.split(r"[-_ .]", site.units[switch].name)[0].lower() for switch in switches}
+        is_named = len(alike) > 1 and not others and first.isalpha() and first.isascii()
+        choices = [first * is_named, _MAIN, f"network{number}"]
+        taken.add(name := next((choice for choice in choices if choice and choice not in taken), choices[-1]))
+        for switch in switches:
+            networks[switch] = name

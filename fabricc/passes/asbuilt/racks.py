@@ -1,0 +1,66 @@
+"""The racks that existing devices stand in."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from fabricc.design.floor import Hall
+from fabricc.design.hardware import RackType
+from fabricc.diagnostics import Span
+from fabricc.inputs.cabling.records import Unit
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.floor import Racks
+from fabricc.passes.asbuilt.site import natural
+
+_IN_A_ROW = 20
+_UNNAMED_HALL = "a"
+
+
+def add_racks(fabric: Fabric, units: list[Unit], span: Span) -> tuple[Fabric, list[int]]:
+    """Each device's rack, or -1. A rack that no `hall` declares is added, at its stated position or in name order."""
+    site, floor = fabric.site, fabric.design.floor
+    default = fabric.design.catalog.find(RackType, "rack_type", floor.rack or "RACK", span)
+    if site.assumed and not len(fabric.devices):
+        site = replace(site, halls=(), racks=Racks.of(), rack_names=())
+    known: dict[tuple[str, str], int] = {}
+    for rack, (name, hall) in enumerate(zip(site.rack_names, site.racks.hall.tolist(), strict=True)):
+        if not site.assumed:
+            known[site.halls[hall].name.casefold(), name.casefold()] = known["", name.casefold()] = rack
+    new: dict[str, dict[str, Unit]] = defaultdict(dict)
+    for unit in units:
+        if unit.rack and _key(unit) not in known:
+            new[unit.hall.casefold()].setdefault(unit.rack.casefold(), unit)
+    if not floor.rack:
+        tallest = max(unit.u for unit in units)
+        default = default.model_copy(update={"height": max(default.height, tallest)})
+    for holders in new.values():
+        firsts = sorted(holders.values(), key=lambda unit: natural(unit.rack))
+        hall, racks = _hall(firsts, len(site.halls), len(site.rack_types), span)
+        known |= {_key(unit): len(site.racks) + index for index, unit in enumerate(firsts)}
+        names = (*site.rack_names, *(unit.rack for unit in firsts))
+        site = replace(site, halls=(*site.halls, hall), racks=site.racks + racks, rack_names=names)
+    site = replace(site, rack_types=(*site.rack_types, default))
+    return replace(fabric, site=site), [known[_key(unit)] if unit.rack else -1 for unit in units]
+
+
+def _key(unit: Unit) -> tuple[str, str]:
+    return unit.hall.casefold(), unit.rack.casefold()
+
+
+def _hall(firsts: list[Unit], number: int, rack_type: int, span: Span) -> tuple[Hall, Racks]:
+    usual = Hall(span=span, name=firsts[0].hall or _UNNAMED_HALL, rows=1, racks=1)
+    points = [(unit.x_m, unit.y_m) for unit in firsts if unit.x_m is not None and unit.y_m is not None]
+    if len(set(points)) < len(firsts):
+        cells = (divmod(index, _IN_A_ROW) for index in range(len(firsts)))
+        points = [((at + 0.5) * usual.rack_pitch, (row + 0.5) * usual.row_pitch) for row, at in cells]
+    xs, ys = zip(*points, strict=True)
+    position, row = ({value: index for index, value in enumerate(sorted(set(axis)), 1)} for axis in (xs, ys))
+    racks = Racks.of(
+        len(firsts),
+        hall=number,
+        row=[row[y] for y in ys],
+        position=[position[x] for x in xs],
+        x=xs,
+        y=ys,
+        type=rack_type,
+    )
+    return usual.model_copy(update={"rows": len(row), "racks": len(position)}), racks

@@ -1,0 +1,72 @@
+"""An existing fabric as a graph of records: each device once, and each link once."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from fabricc.inputs.cabling.records import Unit, Wire
+
+H = TypeVar("H", bound=Hashable)
+
+
+@dataclass
+class Site:
+    """`ends` holds each wire's two indices into `units`. `levels` is 0 for a node, 1 for a leaf, and so on up."""
+
+    units: list[Unit]
+    wires: list[Wire]
+    ends: list[tuple[int, int]]
+    levels: list[int] = field(default_factory=list)
+
+    @cached_property
+    def neighbours(self) -> list[Counter[int]]:
+        """For each device, the number of links to each other device."""
+        found: list[Counter[int]] = [Counter() for _ in self.units]
+        for (a, b), links in Counter(self.ends).items():
+            if a != b:
+                found[a][b] += links
+                found[b][a] += links
+        return found
+
+    @cached_property
+    def ports(self) -> list[list[str]]:
+        """The ports in use on each device."""
+        found: list[list[str]] = [[] for _ in self.units]
+        for wire, (a, b) in zip(self.wires, self.ends, strict=True):
+            found[a].append(wire.a_port)
+            found[b].append(wire.b_port)
+        return found
+
+    def is_switch(self, device: int) -> bool:
+        return self.units[device].kind == "switch"
+
+    def is_internal(self, link: int) -> bool:
+        """Whether a link joins two chips of one chassis, and so has no cable."""
+        a, b = self.ends[link]
+        chassis = self.units[a].chassis
+        return bool(chassis) and chassis == self.units[b].chassis and a != b and not self.wires[link].cable
+
+    def turn(self, link: int) -> None:
+        a, b = self.ends[link]
+        self.wires[link], self.ends[link] = self.wires[link].reversed(), (b, a)
+
+    def switches_by_network(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for device, unit in enumerate(self.units):
+            if unit.kind == "switch":
+                found[unit.network].append(device)
+        return found
+
+
+def natural(text: str) -> tuple[tuple[str, int], ...]:
+    """Sorts `p2` before `p10`."""
+    return tuple((word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d{0,18})", text.casefold()))
+
+
+def commonest(values: Iterable[H], otherwise: H) -> H:
+    """The first of the most frequent values that say something."""
+    counts = Counter(filter(None, values))
+    return counts.most_common(1)[0][0] if counts else otherwise

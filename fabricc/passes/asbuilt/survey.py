@@ -1,0 +1,81 @@
+"""Works out all that an existing fabric's records leave unsaid. What they state is kept."""
+
+import re
+from collections import Counter, defaultdict
+
+from fabricc.diagnostics import Log, limits, warning, words
+from fabricc.inputs.cabling.records import Cabling
+from fabricc.passes.asbuilt.identity import identify, unused
+from fabricc.passes.asbuilt.kinds import infer_kinds
+from fabricc.passes.asbuilt.models import KnownModels
+from fabricc.passes.asbuilt.networks import infer_networks
+from fabricc.passes.asbuilt.rails import infer_rails
+from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.tiers import infer_tiers
+
+
+def survey(cabling: Cabling, known: KnownModels, log: Log) -> Site:
+    site = identify(cabling, log)
+    infer_kinds(site, known.kind_of, log)
+    infer_networks(site)
+    infer_tiers(site)
+    _put_lower_ends_first(site)
+    infer_rails(site)
+    _identify_cables(site, log)
+    return site
+
+
+def _put_lower_ends_first(site: Site) -> None:
+    def height(device: int) -> int:
+        return limits.TIERS + 1 if site.units[device].kind == "external" else site.levels[device]
+
+    for link, (a, b) in enumerate(site.ends):
+        between_networks = site.levels[a] and site.levels[b] and site.units[a].network != site.units[b].network
+        if height(a) > height(b) and not between_networks:
+            site.turn(link)
+
+
+def _identify_cables(site: Site, log: Log) -> None:
+    """Rows with one ID are the legs of one cable if they meet at a device. A cable with no ID gets one."""
+    rows = defaultdict(list)
+    for link, wire in enumerate(site.wires):
+        rows[wire.cable].append(link)
+    nameless = [link for link in rows.pop("", ()) if not site.is_internal(link)]
+    taken = {cable.casefold() for cable in rows}
+    reused = {cable: links for cable, links in rows.items() if len(links) > 1 and not _is_one_cable(site, links)}
+    for cable, links in reused.items():
+        for number, link in enumerate(links[1:], 2):
+            site.wires[link] = site.wires[link]._replace(cable=unused(f"{cable}-{number}", taken))
+    if reused:
+        examples = [
+            f"`{cable}` is on {words.listed((site.wires[link].place for link in links), most=3)}"
+            for cable, links in list(reused.items())[: words.EXAMPLES]
+        ]
+        message = f"{words.subject(len(reused), 'cable ID', 'are')} on several cables; the later ones get a suffix"
+        log.add(
+            warning("asbuilt", message, site.wires[next(iter(reused.values()))[1]].span("cable"), examples=examples)
+        )
+    stems = _stems(site) if nameless else []
+    tags: dict[str, str] = {}
+    for link in nameless:
+        wire = site.wires[link]
+        if wire.a_port not in tags:
+            tags[wire.a_port] = ".".join(re.findall(r"\d+", wire.a_port.rpartition("_")[2])) or wire.a_port.upper()
+        site.wires[link] = wire._replace(cable=unused(stems[site.ends[link][0]] + tags[wire.a_port], taken))
+
+
+def _is_one_cable(site: Site, links: list[int]) -> bool:
+    ends = [site.ends[link] for link in links]
+    return len(links) <= limits.SPLIT and any(all(device in pair for pair in ends) for device in ends[0])
+
+
+def _stems(site: Site) -> list[str]:
+    """`LEAF3-`, for the third leaf by name."""
+    several = len(site.switches_by_network()) > 1
+    stems, counts = [""] * len(site.units), Counter[str]()
+    for device in sorted(range(len(site.units)), key=lambda device: natural(site.units[device].name)):
+        unit = site.units[device]
+        tag = f"{unit.network[:3]}-{unit.role}" if several and unit.kind == "switch" else unit.role
+        counts[tag] += 1
+        stems[device] = f"{tag.upper()}{'-' * tag[-1].isdigit()}{counts[tag]}-"
+    return stems

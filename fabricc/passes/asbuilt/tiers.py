@@ -1,0 +1,108 @@
+"""How high each switch stands, from the links alone."""
+
+import re
+from collections import Counter, defaultdict
+
+from fabricc.diagnostics import limits
+from fabricc.passes.asbuilt.site import Site, commonest
+
+_NAMES = ("node", "leaf", "spine", "core")
+_LOW = re.compile(r"leaf|(?<![a-z])tor(?![a-z])", re.IGNORECASE)
+_HIGH = re.compile(r"spine|core|super|border|edge", re.IGNORECASE)
+
+
+def infer_tiers(site: Site) -> None:
+    """Sets `levels`, and gives a role to each device that has none. A stated role keeps its switches together."""
+    site.levels = [0] * len(site.units)
+    nodes = _endpoints(site)
+    for switches in site.switches_by_network().values():
+        members = set(switches)
+        joined = {switch: members.intersection(site.neighbours[switch]) for switch in switches}
+        levels = _climb(_leaves(site, nodes, joined), joined)
+        for switch in switches:
+            if switch not in levels:
+                levels |= _climb(_leaves_without_nodes(site, switch, joined), joined)
+        _bring_down_empty_switches(site, levels, joined)
+        by_role = defaultdict(list)
+        for switch in switches:
+            by_role[site.units[switch].role].append(levels[switch] * bool(site.neighbours[switch]))
+        usual = {role: commonest(found, 1) for role, found in by_role.items() if role}
+        if len(set(usual.values())) < min(2, max(levels.values())):
+            usual = {}  # one role for all, such as `switch`, says nothing of height
+        for switch in switches:
+            site.levels[switch] = min(usual.get(site.units[switch].role, levels[switch]), limits.TIERS)
+    site.units = [
+        unit._replace(role=unit.role or (_role(level) if level else unit.kind))
+        for unit, level in zip(site.units, site.levels, strict=True)
+    ]
+
+
+def _endpoints(site: Site) -> Counter[int]:
+    """The links from each switch down to nodes, and to other networks' switches."""
+    counts: Counter[int] = Counter()
+    for wire, (a, b) in zip(site.wires, site.ends, strict=True):
+        lower, upper = site.units[a], site.units[b]
+        if upper.network == wire.network != lower.network and lower.kind != "external":
+            counts[b] += 1
+        elif lower.network == wire.network and upper.kind not in ("switch", "external"):
+            counts[a] += 1
+    return counts
+
+
+def _role(level: int) -> str:
+    return _NAMES[level] if level < len(_NAMES) else f"tier{level}"
+
+
+def _leaves(site: Site, nodes: Counter[int], joined: dict[int, set[int]]) -> list[int]:
+    """Switches with nodes, but for a spine that holds a few, such as the subnet manager's."""
+
+    def is_spine(switch: int) -> bool:
+        fuller = [other for other in joined[switch] if nodes[other] > nodes[switch]]
+        links = sum(site.neighbours[switch][other] for other in joined[switch])
+        named_low = _LOW.search(site.units[switch].name)
+        return len(fuller) > 1 and 2 * len(fuller) >= len(joined[switch]) and links > nodes[switch] and not named_low
+
+    return [switch for switch in joined if nodes[switch] and not is_spine(switch)]
+
+
+def _climb(leaves: list[int], joined: dict[int, set[int]]) -> dict[int, int]:
+    levels, rung, level = dict.fromkeys(leaves, 1), set(leaves), 1
+    while rung:
+        level += 1
+        rung = {other for switch in rung for other in joined[switch] if other not in levels}
+        levels |= dict.fromkeys(rung, level)
+    return levels
+
+
+def _leaves_without_nodes(site: Site, start: int, joined: dict[int, set[int]]) -> list[int]:
+    """Where only switches are listed, the leaves are those so called, or else the side with more switches."""
+    steps = _climb([start], joined)
+    named = [switch for switch in steps if _LOW.search(f"{site.units[switch].role} {site.units[switch].name}")]
+    sides = [[switch for switch, step in steps.items() if step % 2 == parity] for parity in (1, 0)]
+    return named or max(sides, key=len)
+
+
+def _bring_down_empty_switches(site: Site, levels: dict[int, int], joined: dict[int, set[int]]) -> None:
+    """A leaf with no nodes seems to stand over the spines. It gives itself away by being wired as other leaves are."""
+    lowered: set[int] = set()
+    for switch in sorted((switch for switch, level in levels.items() if level > 2), key=levels.__getitem__):
+        level = levels[switch]
+        if (above := lowered & joined[switch]) and max(levels[other] for other in above) > 1:
+            level = max(levels[other] for other in above) - 1
+        else:
+            below = {other for other in joined[switch] if levels[other] == level - 1}
+            peers = (other for other in joined[min(below)] if levels[other] == level - 2) if below else ()
+            peer = next((other for other in peers if below <= joined[other]), None)
+            if peer is None or _differ_by_name(site, switch, peer):
+                continue
+            level -= 2
+        levels[switch] = level
+        lowered.add(switch)
+
+
+def _differ_by_name(site: Site, upper: int, lower: int) -> bool:
+    ours, theirs = site.units[upper], site.units[lower]
+    if ours.chassis or theirs.chassis:
+        return ours.chassis != theirs.chassis
+    high = _HIGH.search(f"{ours.role} {ours.name}")
+    return ours.role != theirs.role or bool(high and high[0] not in f"{theirs.role} {theirs.name}")
