@@ -38,7 +38,7 @@ def from_capture(capture: Capture, log: Log) -> Cabling:
             else:
                 units[index] = Unit(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
     if nameless:
-        message = f"{words.subject(len(nameless), 'device', 'have')} no name of their own, and go by GUID"
+        message = f"{words.subject(len(nameless), 'device', 'are')} named by GUID, for want of a unique name"
         way_out = "rename them in both tables, or import a node-name map with the capture"
         log.add(note("asbuilt", message, examples=nameless[: words.EXAMPLES], help=way_out))
 

@@ -13,8 +13,8 @@ _NUMBER = re.compile(r"(?:port ?|p)?(\d+)", re.IGNORECASE)
 
 
 def adapter_port(adapter: str, port: str) -> str:
-    """`mlx5_0`, and `mlx5_0/2` for the second port of a dual-port adapter."""
-    return adapter if port == "1" else f"{adapter}/{port}"
+    """`mlx5_0`, and `mlx5_0/P2` for the second port of a dual-port adapter."""
+    return adapter if port == "1" else f"{adapter}/P{port}"
 
 
 def chip(box: str, part: str, model: str) -> Unit:

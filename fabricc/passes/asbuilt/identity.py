@@ -9,6 +9,7 @@ from fabricc.diagnostics import Log, note, warning, words
 from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
 from fabricc.passes.asbuilt.site import Site
 
+_OUTSIDE = frozenset(("site", "external", "outside", "wan", "internet", "campus"))
 _Place = Callable[[Unit], tuple[str, ...]]
 _PLACES: tuple[_Place, ...] = (
     lambda unit: (),
@@ -20,6 +21,7 @@ _PLACES: tuple[_Place, ...] = (
 
 def identify(cabling: Cabling, log: Log) -> Site:
     """A name is one device, in any letter case, unless one of its ports is then used in two places."""
+    cabling = _with_outside(cabling)
     mentions = Counter(cabling.units)
     mentions.update(unit for wire in cabling.wires for unit in (wire.a, wire.b))
     namesakes: dict[str, list[Unit]] = defaultdict(list)
@@ -54,6 +56,19 @@ def identify(cabling: Cabling, log: Log) -> Site:
         split += [devices[-len(groups) :]] * (len(groups) > 1)
     _report(split, scattered, uses, log)
     return _distinct_links(devices, cabling.wires, index)
+
+
+def _with_outside(cabling: Cabling) -> Cabling:
+    """`SITE` stands for whatever is beyond the fabric. Its place and port are placeholders, so ports are numbered."""
+    listed = {unit.name for unit in cabling.units}
+    wires, taken = list(cabling.wires), set[str]()
+    for index, wire in enumerate(wires):
+        if wire.a.name.casefold() in _OUTSIDE and wire.a.name not in listed:
+            wire = wire.reversed()
+        if wire.b.name.casefold() in _OUTSIDE and wire.b.name not in listed:
+            port = wire.b_port if wire.b_port != "0" else str(len(taken) + 1)
+            wires[index] = wire._replace(b=Unit(wire.b.name, "external"), b_port=unused(port, taken))
+    return Cabling(wires, cabling.units)
 
 
 def _folded(texts: Iterable[str]) -> tuple[str, ...]:

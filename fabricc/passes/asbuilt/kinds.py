@@ -8,7 +8,6 @@ from fabricc.diagnostics import Log, note, words
 from fabricc.passes.asbuilt.site import Site, commonest
 
 _MOST_ON_A_NODE = 16
-_OUTSIDE = ("site", "external", "outside", "wan", "internet", "campus", "uplink")
 _WORDS = {
     "switch": re.compile(r"leaf|spine|switch|(?<![a-z])(?:(?:ib|eth)?sw|tor|core|agg|aggr|lf)(?![a-z])"),
     "pdu": re.compile(r"pdu(?![a-z])"),
@@ -27,7 +26,6 @@ def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> No
         _stated(unit.kind)
         or kind_of_model(unit.model)
         or _by_words(unit.role)
-        or ("external" if unit.name.casefold() in _OUTSIDE else "")
         or ("node" if commonest(map(port_kind, ports), "") == "node" else "")
         or _by_words(unit.name)
         or commonest(map(port_kind, ports), "")

@@ -173,7 +173,7 @@ def _made_model(
         speed=gbps,
         label=templates(labels),
         os_name=where(r"(?:swp?|Ethernet|eth|[egx][te]-|en[ops]|ibp)\d\S*"),
-        rdma_name=where(r"[a-z]+\d*_\d+|HCA-\d+"),
+        rdma_name=where(r"(?:[a-z]+\d*_\d+|HCA-\d+)(?:/P\d)?"),
     )
     model = Model(
         span=span,

@@ -78,8 +78,9 @@ def _name_pieces(site: Site, networks: list[str]) -> None:
             switch, port = (a, wire.b_port) if site.is_switch(a) else (b, wire.a_port)
             served[piece[switch]].append((shape(port), wire.gbps, wire.protocol))
     alike: dict[Hashable, list[int]] = defaultdict(list)
+    usual = commonest(networks, "")
     for label in sorted(members, key=lambda label: -len(served[label])):
-        if network := commonest((networks[switch] for switch in members[label]), ""):
+        if network := commonest((networks[switch] for switch in members[label]), "" if served[label] else usual):
             for switch in members[label]:
                 networks[switch] = networks[switch] or network
         else:
@@ -88,7 +89,7 @@ def _name_pieces(site: Site, networks: list[str]) -> None:
     taken = set(networks)
     for number, switches in enumerate(alike.values(), 1):
         first, *others = {re.split(r"[-_ .]", site.units[switch].name)[0].lower() for switch in switches}
-        is_named = len(alike) > 1 and not others and first.isalpha() and first.isascii()
+        is_named = len(alike) > 1 and not others and re.fullmatch("(?!sw|leaf|tor)[a-z]+", first) is not None
         choices = [first * is_named, _MAIN, f"network{number}"]
         taken.add(name := next((choice for choice in choices if choice and choice not in taken), choices[-1]))
         for switch in switches:

@@ -24,7 +24,7 @@ def infer_rails(site: Site) -> None:
 @cache
 def _adapter(port: str) -> str:
     """`HCA-6` and `mlx5_5` are one adapter."""
-    if found := re.fullmatch(r"(?:(hca)-|[a-z]+\d*_)(\d{1,4})(/\d+)?", port.casefold()):
+    if found := re.fullmatch(r"(?:(hca)-|[a-z]+\d*_)(\d{1,4})(/p?\d+)?", port.casefold()):
         return f"hca {int(found[2]) - bool(found[1])}{found[3] or ''}"
     return port.casefold()
 
