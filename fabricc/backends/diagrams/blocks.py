@@ -1,0 +1,131 @@
+"""A network as nested blocks: the devices that its first tier joins, those that its first two tiers join, and so on.
+
+Blocks come from the wiring and only take their names from units, so an imported fabric has them too.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.memo import once
+from fabricc.analysis.topology import Topology, topology
+from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, groups, largest
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import LinkKind
+
+
+@dataclass(eq=False)
+class Block:
+    devices: Ints  # those that lie in none of its children
+    children: list["Block"] = field(default_factory=list)
+    path: str = ""  # `pod 3 › su 2`; unique in its network, and empty for the whole
+    name: str = ""  # `su 2`
+    noun: str = ""  # `su`, if `name` is that and `number`
+    number: int = 0
+    size: int = 0  # devices, with its children's
+    kind: int = 0  # shared by blocks with the same devices, each with the same numbers of links
+    family: int = 0  # shared by blocks with the same roles
+
+    def walk(self) -> list["Block"]:
+        return [self, *(block for child in self.children for block in child.walk())]
+
+
+class Structure(NamedTuple):
+    view: Topology
+    whole: Block
+    members: Flags  # the devices that the network touches
+    row: Ints  # by device: its level, or for what the network only leads to, one more than where it leads from
+    traits: dict[str, Ints]  # by device: role, model, plane and rail; the last two only where they tell switches apart
+
+
+@once
+def structure(fabric: Fabric, network: int) -> Structure:
+    view, links, size = topology(fabric, network), fabric.links, len(fabric.devices)
+    a, b = links.a_device[view.links], links.b_device[view.links]
+    below, above = np.bincount(a, minlength=size) > 0, np.bincount(b, minlength=size) > 0
+    members = below | above | view.switches
+    beyond = above & ~below & ~view.switches & ~fabric.of_kind("node")
+    row = np.where(beyond, largest(b, view.level[a], size) + 1, view.level)
+    whole = _nest(view, members)
+    _name(view, whole, _homes(fabric, whole), ())
+    side = view.links & ~view.climbs
+    sideways = np.bincount(np.concatenate([links.a_device[side], links.b_device[side]]), minlength=size)
+    devices, declared = fabric.devices, fabric.networks[network]
+    traits = {
+        "role": devices.role,
+        "model": devices.model,
+        "plane": devices.plane * (view.switches & (declared.planes > 1)),
+        "rail": devices.rail * (view.switches & (declared.rails > 1)),
+    }
+    alike = factorize(*traits.values(), view.uplinks, view.downlinks, view.up_gbps, sideways)[0]
+    _classify(whole, alike, devices.role, {})
+    return Structure(view, whole, members, row, traits)
+
+
+def _nest(view: Topology, members: Flags) -> Block:
+    trunks, links, size = view.trunks, view.fabric.links, len(view.level)
+    peers = view.links & (links.kind == LinkKind.PEER)
+    lower = np.concatenate([trunks.lower, links.a_device[peers]])
+    upper = np.concatenate([trunks.upper, links.b_device[peers]])
+    loose = members.copy()
+    tops: list[Block] = []
+    for level in distinct(view.level[trunks.upper]):
+        within = view.level[upper] <= level
+        label = components(size, lower[within], upper[within])
+        joined = np.bincount(label[trunks.upper[view.level[trunks.upper] == level]], minlength=size) > 0
+        own = np.flatnonzero(loose & joined[label])
+        codes, first = factorize(label[own])
+        made = {int(label[own[rows[0]]]): Block(own[rows]) for rows in groups(codes, len(first))}
+        apart: list[Block] = []
+        for block in tops:
+            parent = made.get(int(label[block.devices[0]]))
+            (parent.children if parent else apart).append(block)
+        loose[own] = False
+        tops = [*made.values(), *apart]
+    if len(tops) == 1:
+        loose[tops[0].devices], tops = True, tops[0].children
+    return Block(np.flatnonzero(loose), tops)
+
+
+def _classify(block: Block, trait: Ints, role: Ints, known: dict[object, int]) -> None:
+    for child in block.children:
+        _classify(child, trait, role, known)
+    block.size = len(block.devices) + sum(child.size for child in block.children)
+    kind = (tuple(sorted(trait[block.devices].tolist())), tuple(sorted(child.kind for child in block.children)))
+    family = (frozenset(role[block.devices].tolist()), frozenset(child.family for child in block.children))
+    block.kind, block.family = known.setdefault(kind, len(known)), known.setdefault(family, len(known))
+
+
+def _homes(fabric: Fabric, whole: Block) -> dict[Block, tuple[int, ...]]:
+    """For each block, the units that all its lowest devices lie in, outer first."""
+    lineage: list[tuple[int, ...]] = [()]
+    for unit, parent in enumerate(fabric.units.parent[1:].tolist(), 1):
+        lineage.append((*lineage[parent], unit))
+    homes: dict[Block, tuple[int, ...]] = {}
+    for block in reversed(whole.walk()):
+        inside = [homes[child] for child in block.children]
+        inside = inside or [lineage[unit] for unit in set(fabric.devices.unit[block.devices].tolist())]
+        homes[block] = tuple(units[0] for units in zip(*inside, strict=False) if len(set(units)) == 1)
+    return homes
+
+
+def _name(view: Topology, parent: Block, homes: dict[Block, tuple[int, ...]], named: tuple[int, ...]) -> None:
+    """Names each child after the unit that it alone fills, else after its one switch, else by a number."""
+    while len(parent.children) == 1 and homes[only := parent.children[0]] == named:
+        # A frame with no neighbour and no name of its own would say nothing.
+        parent.devices, parent.children = np.sort(np.concatenate([parent.devices, only.devices])), only.children
+    fabric, sharing = view.fabric, Counter(homes[child] for child in parent.children)
+    for number, block in enumerate(parent.children, 1):
+        home, switches = homes[block], block.devices[view.switches[block.devices]]
+        fills_unit = len(home) > len(named) and sharing[home] == 1
+        if fills_unit:
+            steps = [(fabric.unit_kinds[fabric.units.kind[u]].name, fabric.units.index[u]) for u in home]
+            *before, (noun, index) = steps[len(named) :]
+            block.noun, block.number = "".join(f"{word} {n} › " for word, n in before) + noun, int(index)
+        elif len(switches) > 1:
+            block.noun, block.number = "block", number
+        block.name = f"{block.noun} {block.number}" if block.noun else fabric.names[switches[0]]
+        block.path = f"{parent.path} › {block.name}" if parent.path else block.name
+        _name(view, block, homes, home if fills_unit else named)
