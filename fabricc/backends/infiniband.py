@@ -1,0 +1,158 @@
+"""The ends of each InfiniBand subnet's links, named and numbered as the management tools know them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.adapters import Adapter, adapters
+from fabricc.analysis.subnets import subnets
+from fabricc.backends.job import Job, NotApplicable
+from fabricc.backends.tokens import RENAME, WORD, require_distinct
+from fabricc.design.hardware import Model
+from fabricc.diagnostics import words
+from fabricc.ir.arrays import Flags, Ints, distinct, factorize, groups
+from fabricc.ir.fabric import Fabric
+
+MOST_PORTS = 254
+DESCRIPTION_BYTES = 63
+
+
+class Subnet(NamedTuple):
+    """Its links and ends are rows of `Ends`. The ends are in order of device and port number, switches first."""
+
+    name: str
+    network: int
+    links: Ints
+    ends: Ints
+
+
+class Ends:
+    """Columns by link end. With n links, rows r and r + n are the upper and lower ends of link r."""
+
+    def __init__(self, fabric: Fabric) -> None:
+        self.fabric, self._subnets = fabric, subnets(fabric)
+        links, rows = fabric.links, self._subnets.links
+        self.link: Ints = np.tile(rows, 2)
+        self.device: Ints = np.concatenate([links.b_device[rows], links.a_device[rows]])
+        self.port: Ints = np.concatenate([links.b_port[rows], links.a_port[rows]])
+        self.far: Ints = np.roll(np.arange(len(self.link)), len(rows))
+        self.on_switch: Flags = self._subnets.of_switch[self.device] >= 0
+        known = adapters(fabric)
+        self.adapters: dict[int, Adapter] = {
+            port: known.get(port, Adapter(fabric.ports.label[port], 1)) for port in distinct(self.port[~self.on_switch])
+        }
+        on_adapter = np.zeros(len(fabric.ports), np.int64)
+        on_adapter[list(self.adapters)] = [adapter.port for adapter in self.adapters.values()]
+        self.number: Ints = np.where(
+            self.on_switch, fabric.infiniband_numbers(self.device, self.port), on_adapter[self.port]
+        )
+
+    @cached_property
+    def subnets(self) -> list[Subnet]:
+        found, place = self._subnets, np.where(self.on_switch, self.number, self.fabric.ports.number[self.port])
+        order = np.lexsort((place, self.device, ~self.on_switch))
+        by_subnet = groups(np.tile(found.of_link, 2)[order], len(found.names))
+        return [
+            Subnet(name, network, links, order[ends])
+            for name, network, links, ends in zip(
+                found.names, found.networks, groups(found.of_link, len(found.names)), by_subnet, strict=True
+            )
+            if len(links)
+        ]
+
+    @cached_property
+    def devices(self) -> list[int]:
+        return distinct(self.device)
+
+    @cached_property
+    def port_counts(self) -> Ints:
+        """For each device, the InfiniBand ports that it has if it is a switch, cabled or not."""
+        fabric = self.fabric
+        cages = [sum(g.cages for g in m.groups.values() if g.name in ("data", "uplink")) for m in fabric.models]
+        counts: Ints = np.array(cages, np.int64)[fabric.devices.model] * fabric.numbers_in_cage
+        np.maximum.at(counts, self.device, self.number)
+        return np.where(self._subnets.of_switch >= 0, counts, 0)
+
+    @cached_property
+    def widths(self) -> Ints:
+        """The lanes of each end's link: 4, but fewer where a switch's cage is split into narrower ports."""
+        ports = self.fabric.ports
+        lanes = np.array([mode.group.cage.lanes // mode.split if mode.split > 1 else 4 for mode in ports.modes])
+        own = np.where(self.on_switch, lanes[ports.mode[self.port]].clip(1, 4), 4)
+        return np.minimum(own, own[self.far])
+
+    @cached_property
+    def chips(self) -> tuple[Ints, Ints]:
+        """The switch or adapter of each end, numbered from 0, and the first end of each."""
+        names = {name: n for n, name in enumerate(dict.fromkeys(a.name for a in self.adapters.values()), 1)}
+        of_port = np.zeros(len(self.fabric.ports), np.int64)
+        of_port[list(self.adapters)] = [names[adapter.name] for adapter in self.adapters.values()]
+        return factorize(self.device, np.where(self.on_switch, 0, of_port[self.port]))
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """The node description of each of `chips`."""
+        fabric, first = self.fabric, self.chips[1]
+        shapes = [f"MF0;{{}}:{m.topo_type}/U1" if m.topo_type and m.os else "{}" for m in fabric.models]
+        columns = (self.device, self.port, self.on_switch, fabric.devices.model[self.device])
+        return [
+            shapes[model].replace("{}", fabric.names[device], 1)
+            if on_switch
+            else f"{fabric.names[device]} {self.adapters[port].name}"
+            for device, port, on_switch, model in zip(*(column[first].tolist() for column in columns), strict=True)
+        ]
+
+    def long_description(self) -> str:
+        """Why the descriptions cannot be real ones, or nothing."""
+        longest = max(self.descriptions, key=len)
+        reason = f"the node description {longest!r} is longer than InfiniBand's {DESCRIPTION_BYTES} characters"
+        return reason * (len(longest) > DESCRIPTION_BYTES)
+
+    def models(self, rows: Ints | Flags) -> list[Model]:
+        return [self.fabric.models[model] for model in distinct(self.fabric.devices.model[self.device[rows]])]
+
+    def by_device(self, rows: Ints) -> Iterator[tuple[int, slice]]:
+        """Each device of some sorted ends, and its part of them."""
+        devices = self.device[rows]
+        starts = np.flatnonzero(np.diff(devices, prepend=-1)).tolist()
+        return zip(devices[starts].tolist(), map(slice, starts, [*starts[1:], None]), strict=True)
+
+
+def infiniband_ends(job: Job) -> Ends:
+    """Raises NotApplicable unless every end can be written, and notes what is left out or assumed."""
+    fabric, ends = job.fabric, Ends(job.fabric)
+    if not len(ends.link):
+        raise NotApplicable("the design has no InfiniBand switch with a link")
+    WORD.require((subnet.name for subnet in ends.subnets), "network name")
+    require_distinct((subnet.name for subnet in ends.subnets), "subnet")
+    WORD.require((fabric.names[device] for device in ends.devices), "device name", RENAME)
+    WORD.require((adapter.name for adapter in ends.adapters.values()), "adapter name", "change its `rdma_name`")
+    WORD.require((model.topo_type for model in ends.models(ends.far) if model.topo_type), "`topo_type`")
+    if (most := int(ends.port_counts.max())) > MOST_PORTS:
+        name = fabric.names[int(ends.port_counts.argmax())]
+        raise NotApplicable(f"{name} has {most:,} ports, and InfiniBand numbers at most {MOST_PORTS} on one chip")
+    codes, first = factorize(ends.chips[0], ends.number)
+    if len(first) < len(codes):
+        row = int(np.flatnonzero(first[codes] != np.arange(len(codes)))[0])
+        raise NotApplicable(f"two links end at {fabric.end(int(ends.device[row]), int(ends.port[row]))}")
+    job.notes.extend(f"`{job.format}` {remark}" for remark in _remarks(ends))
+    return ends
+
+
+def _remarks(ends: Ends) -> Iterator[str]:
+    fabric, found = ends.fabric, subnets(ends.fabric)
+    if found.leaving:
+        yield f"leaves out {words.count(found.leaving, 'link')} to equipment outside the design"
+    if found.switchless:
+        yield f"leaves out {words.count(found.switchless, 'link')} from host to host"
+    modes = (fabric.ports.mode_of(port) for port, adapter in ends.adapters.items() if adapter.assumed)
+    if unnamed := dict.fromkeys(f"{fabric.models[mode.model].name}.{mode.group.name}" for mode in modes):
+        yield f"assumes adapter names (mlx5_0 and so on) for {words.listed(unnamed, most=4)}; `rdma_name` states them"
+
+
+def natural(text: str) -> list[str]:
+    """A sort key that puts mlx5_9 before mlx5_10."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

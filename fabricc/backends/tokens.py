@@ -1,0 +1,35 @@
+"""What other tools' formats can say. A name that would break a file's syntax is refused, never altered."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fabricc.backends.job import NotApplicable
+from fabricc.diagnostics import words
+
+
+class Token(NamedTuple):
+    pattern: re.Pattern[str]
+    rule: str
+
+    def require(self, texts: Iterable[str], noun: str, way_out: str = "") -> None:
+        if wrong := list(dict.fromkeys(text for text in texts if not self.pattern.fullmatch(text))):
+            which = f"the {noun} {wrong[0]!r}" + f" (and {words.count(len(wrong) - 1, 'other')})" * (len(wrong) > 1)
+            raise NotApplicable(
+                f"{which} cannot be written, as it may hold only {self.rule}" + f"; {way_out}" * bool(way_out)
+            )
+
+
+WORD = Token(
+    re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*"), "ASCII letters and digits, `_`, and after the first `.` and `-`"
+)
+RENAME = "change it with `name`, or in the table of devices"
+
+
+def require_distinct(texts: Iterable[str], noun: str) -> None:
+    """Letter case does not count, as on many file systems."""
+    seen: set[str] = set()
+    for text in texts:
+        if text.casefold() in seen:
+            raise NotApplicable(f"two {words.plural(noun)} would both be called {text!r}; rename one")
+        seen.add(text.casefold())
