@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from pathlib import PurePath
+from typing import NamedTuple
 
 from fabricc.diagnostics import Log, note, words
 from fabricc.field.adopt.names import adapter_port, chip
@@ -14,18 +15,30 @@ _KINDS = {"switch": "switch", "router": "switch", "adapter": "node", "unknown": 
 _MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE)
 
 
-def from_capture(capture: Capture, log: Log) -> Cabling:
+class _Devices(NamedTuple):
+    """The device that each node of a capture belongs to, and what the node is called within it."""
+
+    units: dict[int, Unit]
+    parts: dict[int, str]
+    nameless: list[str]
+
+
+def adopted_names(capture: Capture) -> list[str]:
+    """For each node of a capture, the name that importing gives to its device."""
+    units = _devices(capture).units
+    return [units[index].name for index in range(len(capture.nodes))]
+
+
+def _devices(capture: Capture) -> _Devices:
     boxes: dict[int, list[int]] = defaultdict(list)
     for index, node in enumerate(capture.nodes):
         boxes[node.box if node.box >= 0 else index].append(index)
     names = {box: _stated_name([capture.nodes[index] for index in members]) for box, members in boxes.items()}
     uses = Counter(name.casefold() for name in names.values())
     taken = {name for name, count in uses.items() if count == 1}
-    units: dict[int, Unit] = {}
-    parts: dict[int, str] = {}
-    nameless = []
+    units, parts, nameless = found = _Devices({}, {}, [])
     for box, members in boxes.items():
-        first, name = capture.nodes[members[0]], names[box]
+        first, name = min((capture.nodes[index] for index in members), key=lambda node: node.guid), names[box]
         if not name or uses[name.casefold()] > 1:
             guid = first.system_guid or first.guid
             name = unused(f"{name or first.kind}-{f'{guid:016x}' if guid else box + 1}", taken)
@@ -37,6 +50,11 @@ def from_capture(capture: Capture, log: Log) -> Cabling:
                 units[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
             else:
                 units[index] = Unit(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
+    return found
+
+
+def from_capture(capture: Capture, log: Log) -> Cabling:
+    units, parts, nameless = _devices(capture)
     if nameless:
         message = f"{words.subject(len(nameless), 'device', 'are')} named by GUID, for want of a unique name"
         way_out = "rename them in both tables, or import a node-name map with the capture"

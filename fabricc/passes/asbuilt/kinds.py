@@ -15,7 +15,7 @@ _WORDS = {
 }
 _PORTS = {
     "switch": re.compile(r"swp?\d|(?:ethernet|eth?|e|ib)\d+/\d|ethernet\d|[egx][te]-\d|blade|[ls]\d+/"),
-    "node": re.compile(r"[a-z]+\d*_\d+|hca|ibp|ib\d+$|en[ops]\d|eth\d+$|bmc|ipmi|nic|ocp|pci"),
+    "node": re.compile(r"[a-z]+\d*_\d+|hca|ibp|ib\d+$|en[ops]\d|eth0$|bmc|ipmi|nic|ocp|pci"),
 }
 
 
@@ -26,9 +26,7 @@ def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> No
         _stated(unit.kind)
         or kind_of_model(unit.model)
         or _by_words(unit.role)
-        or ("node" if commonest(map(port_kind, ports), "") == "node" else "")
-        or _by_words(unit.name)
-        or commonest(map(port_kind, ports), "")
+        or _by_names(_by_words(unit.name), commonest(map(port_kind, ports), ""))
         or ("switch" if len(ports) > _MOST_ON_A_NODE else "")
         for unit, ports in zip(site.units, site.ports, strict=True)
     ]
@@ -53,6 +51,11 @@ def _stated(kind: str) -> str:
 
 def _by_words(text: str) -> str:
     return next((kind for kind, usual in _WORDS.items() if usual.search(text.casefold())), "") if text else ""
+
+
+def _by_names(of_device: str, of_ports: str) -> str:
+    """A host may be named after its leaf, but no switch has adapters."""
+    return "node" if (of_device, of_ports) == ("switch", "node") else of_device or of_ports
 
 
 def _has_high_ports(ports: list[str]) -> bool:

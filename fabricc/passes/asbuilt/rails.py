@@ -49,6 +49,9 @@ def _positions(nodes: dict[int, _Adapters]) -> dict[frozenset[str], dict[str, in
 
 def _rails(site: Site, nodes: dict[int, _Adapters]) -> dict[int, int]:
     positions = _positions(nodes)
+    several = [frozenset(adapters) for adapters in nodes.values() if len(adapters) > 1]
+    if 2 * sum(0 < len(positions[names]) <= len(names) for names in several) <= len(several):
+        positions = {names: {} for names in positions}  # nodes of all sorts, as in a management network, have no rails
     placed: dict[int, int] = {}
     holders: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
     for node, adapters in nodes.items():
@@ -69,7 +72,7 @@ def _rails(site: Site, nodes: dict[int, _Adapters]) -> dict[int, int]:
     # A node with few ports, or an adapter with no name, is on the rail of its leaf.
     of_leaf = {leaf: rail[min(together)] for leaf, together in carried.items()}
     return {
-        link: rail[placed[link]] if link in placed else of_leaf.get(site.ends[link][1], int(len(firsts) == 1))
+        link: rail[placed[link]] if link in placed else of_leaf.get(site.ends[link][1], int(len(firsts) <= 1))
         for adapters in nodes.values()
         for links in adapters.values()
         for link in links
