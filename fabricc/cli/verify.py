@@ -3,15 +3,19 @@
 import argparse
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
+from fabricc.backends.atomic import write_file
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
 from fabricc.cli.terminal import progress
 from fabricc.diagnostics import words
 from fabricc.field.verify import verify
+from fabricc.field.verify.findings import Verdict
 from fabricc.field.verify.text import as_record, as_text, printable
 from fabricc.inputs.captures import read_captures
+from fabricc.ir.fabric import Fabric
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--ignore-speed", action="store_true", help="do not compare speeds, as for a simulator")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument(
+        "-o", dest="output", type=Path, metavar="FILE.xlsx", help="also write the punch list, a workbook by rack"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,11 +45,15 @@ def run(args: argparse.Namespace) -> int:
     for name in networks:
         if name not in known:
             raise UsageError(f"the design has no network `{name}`; {words.suggest(name, known, 'it has')}")
+    workbook = _free_path(args.output) if args.output else None
     with progress() as step:
         step("reading the captures")
         capture = read_captures(args.captures)
         step("comparing")
         verdict = verify(fabric, capture, networks, args.ignore_speed)
+        if workbook:
+            step("writing the punch list")
+            _write_punch_list(workbook, fabric, verdict)
     if args.format == "json":
         print(json.dumps(as_record(verdict), indent=2))
     else:
@@ -50,3 +61,21 @@ def run(args: argparse.Namespace) -> int:
             print(f"note: {printable(note)}", file=sys.stderr)
         print(as_text(verdict))
     return int(bool(verdict.findings))
+
+
+def _free_path(path: Path) -> Path:
+    """A folder stands for a file in it. A punch list that someone has saved may hold the crew's entries."""
+    from fabricc.backends.xlsx.package import is_sealed
+
+    if path.suffix.lower() != ".xlsx":
+        path /= "punch-list.xlsx"
+    if path.exists() and not is_sealed(path):
+        raise UsageError(f"{path} has been edited, or is no punch list, and would be lost; give -o another name")
+    return path
+
+
+def _write_punch_list(path: Path, fabric: Fabric, verdict: Verdict) -> None:
+    from fabricc.field.verify.punch import punch_list
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, partial(punch_list(fabric, verdict).write, seal=True))

@@ -28,9 +28,10 @@ class Names:
         """NOWHERE unless exactly one device fits."""
         if node.file:
             return self._in_file_name(node.file)
-        if node.name:
-            return self._named(node.name)
-        return self._exact.get(node.description.casefold(), NOWHERE)
+        return self._named(node.name) if node.name else self.exactly(node.description)
+
+    def exactly(self, name: str) -> int:
+        return self._exact.get(name.casefold(), NOWHERE)
 
     def _named(self, name: str) -> int:
         if (device := self._exact.get(name.casefold())) is not None:

@@ -24,21 +24,27 @@ def settle_numbering(matching: Matching) -> None:
         if device != NOWHERE and not plan.is_switch[device] and matching.name[side]:
             sides_of[plan.model[device], families[matching.name[side]] + nodes[node].protocol].append(side)
     for sides in sides_of.values():
-        if not (odd := _misfits(matching, sides)):
-            continue
-        if 2 * len(odd) > len({matching.device_at(side) for side in sides}):
+        misfits = {matching.device_at(side) for side in sides if _misfits(matching, side)}
+        if 2 * len(misfits) > len({matching.device_at(side) for side in sides}):
             _learn(matching, sides)
-            odd = _misfits(matching, sides)
-        for side in sides:
-            # An interface's name tells its slot, but an adapter's number moves when another card comes or goes.
-            if matching.device_at(side) in odd and nodes[matching.node[side]].kind == "adapter":
+        # An interface's name tells its slot, but an adapter's number moves when another card comes or goes.
+        on_adapters = [side for side in sides if nodes[matching.node[side]].kind == "adapter"] if misfits else []
+        unknown = (side for side in on_adapters if matching.end[side] == NOWHERE)
+        shifted = {matching.device_at(side) for side in unknown if matching.end[side ^ 1] in plan.link_at}
+        for side in on_adapters:
+            if matching.device_at(side) in shifted:
                 matching.end[side] = NOWHERE
 
 
-def _misfits(matching: Matching, sides: list[int]) -> set[int]:
-    """Hosts that show an unknown name on a port that the design has for a host."""
-    unknown = (side for side in sides if matching.end[side] == NOWHERE)
-    return {matching.device_at(side) for side in unknown if matching.end[side ^ 1] in matching.plan.link_at}
+def _misfits(matching: Matching, side: int) -> bool:
+    """Whether a port's name is unknown, is another network's, or was only assumed and is not where it should be."""
+    plan, end, far = matching.plan, matching.end[side], matching.end[side ^ 1]
+    if far not in plan.link_at or plan.peer(far) == end:
+        return False
+    if end not in plan.link_at or plan.network[plan.link_at[end]] != plan.network[plan.link_at[far]]:
+        return True
+    ports = plan.fabric.ports
+    return not ports.rdma_name[plan.port(end)] and not ports.os_name[plan.port(end)]
 
 
 def _learn(matching: Matching, sides: list[int]) -> None:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from fabricc.analysis.adapters import adapters
 from fabricc.field.matching.plan import NOWHERE, Plan
 from fabricc.inputs.captures import Seen
 
-_HCA = re.compile(r"hca-(\d{1,3})")
-_RDMA = re.compile(r"[a-z]+\d*_(\d{1,3})")
+_HCA = re.compile(r"hca-(\d{1,3})(/\d+)?")
 _PREFIX = re.compile(r"([a-z]*) ?(.*)", re.DOTALL)
 _NO_NAME = re.compile(r"\d*|[0-9a-f]{2}([-: ][0-9a-f]{2}){5}|[0-9a-f]{4}([.-][0-9a-f]{4}){2}|[0-9a-f]{12}")
 _NUMBERS = re.compile(r"(?:swp|sw|et[a-z]*) ?(\d{1,4})(?:([sp/])(\d{1,3}))?")
@@ -19,7 +19,7 @@ _SWITCH_GROUPS = ("data", "uplink")
 def port_name(node: Seen, port: str, description: str = "") -> str:
     """What a port goes by, in lower case. Empty if the capture gives only a MAC address or an index for it."""
     if node.kind == "adapter":
-        return f"{node.part.casefold()}/{port}" if node.part and port != "1" else node.part.casefold()
+        return _on_adapter(node.part, port) if node.part else ""
     if node.kind == "unknown" and _NO_NAME.fullmatch(port.casefold()):
         port = description.rpartition(" as ")[2]  # some agents say `Interface 3 as ens34`
         return "" if _NO_NAME.fullmatch(port.casefold()) else port.casefold()
@@ -64,11 +64,15 @@ class PortFinder:
                 numbered[str(int(ports.cage[row]) * in_cage + int(ports.lane[row]) * in_cage // split + 1)].append(row)
         return numbered
 
+    def _adapter_name(self, row: int) -> str:
+        adapter = adapters(self._plan.fabric).get(row)
+        return _on_adapter(adapter.name, str(adapter.port)) if adapter else ""
+
     def _make_index(self, model: int) -> dict[str, list[tuple[str, int]]]:
         """Ports by what follows the letters that their names start with."""
         index = defaultdict(list)
         for row in self._rows(model):
-            for name in {names[row].casefold() for names in (self._ports.os_name, self._ports.rdma_name)} - {""}:
+            for name in {self._ports.os_name[row].casefold(), self._adapter_name(row)} - {""}:
                 letters, rest = _split(name)
                 index[rest].append((letters, row))
         return index
@@ -76,12 +80,12 @@ class PortFinder:
     def _list_named(self, model: int, name: str) -> list[int]:
         letters, rest = _split(name)
         similar = self._index(model).get(rest, [])
-        rows = [row for own, row in similar if own == letters]
+        rows = [row for row in self._rows(model) if self._ports.label[row].casefold() == name]
+        rows = rows or [row for own, row in similar if own == letters]
         rows = rows or [row for own, row in similar if _abbreviates(own, letters)]
-        rows = rows or [row for row in self._rows(model) if self._ports.label[row].casefold() == name]
         if not rows and (hca := _HCA.fullmatch(name)):
-            numbers = ((row, _RDMA.fullmatch(self._ports.rdma_name[row])) for row in self._rows(model))
-            rows = [row for row, number in numbers if number and int(number[1]) == int(hca[1]) - 1]
+            wanted = f"_{int(hca[1]) - 1}{hca[2] or ''}"
+            rows = [row for row in self._rows(model) if self._adapter_name(row).endswith(wanted)]
         if not rows and self._plan.fabric.models[model].kind == "switch":
             rows = self._by_cage_number(model, name)
         return rows
@@ -96,6 +100,10 @@ class PortFinder:
         if lane == 1 and found[2] != "s":
             labels.add(cage)
         return [row for row in self._rows(model) if self._ports.label[row] in labels and not self._ports.os_name[row]]
+
+
+def _on_adapter(adapter: str, port: str) -> str:
+    return adapter.casefold() if port == "1" else f"{adapter.casefold()}/{port}"
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from fabricc.field.adopt.captured import adopted_names
 from fabricc.field.matching.names import Names
 from fabricc.field.matching.neighbours import recognise
 from fabricc.field.matching.numbering import settle_numbering
@@ -22,9 +23,10 @@ def match(fabric: Fabric, capture: Capture) -> Matching:
     for link in capture.links:
         for node, port, description in ((link.a, link.a_port, ""), (link.b, link.b_port, link.b_port_description)):
             device, name = matching.device[node], port_name(nodes[node], port, description)
+            number = port if nodes[node].kind == "adapter" else ""  # an imported adapter with no name goes by this
             matching.node.append(node)
             matching.name.append(name)
-            matching.end.append(NOWHERE if device == NOWHERE else finder.end(device, nodes[node], name))
+            matching.end.append(NOWHERE if device == NOWHERE else finder.end(device, nodes[node], name or number))
     recognise(matching, finder)
     settle_numbering(matching)
     presume_ends(matching)
@@ -43,3 +45,8 @@ def _find_devices(matching: Matching) -> None:
     matching.namesakes = {box for boxes in boxes_called.values() if len(boxes) > 1 for box in boxes}
     of_box = {box: names.device(nodes[box]) for box in {node.box for node in nodes} - matching.namesakes}
     matching.device = [of_box.get(node.box, NOWHERE) for node in nodes]
+    if matching.plan.fabric.design.asbuilt:
+        # Importing makes a device of each chip of a director, and names what has no name after its GUID.
+        for index, name in enumerate(adopted_names(matching.capture)):
+            if matching.device[index] == NOWHERE and (nodes[index].guid or nodes[index].file):
+                matching.device[index] = names.exactly(name)

@@ -85,7 +85,7 @@ def _absent_devices(survey: Survey, devices: list[int], links_of: dict[int, list
     items = [survey.item(end, "no link", "Check that the device is on, then its plugs") for end in ends]
     names = words.listed((wording.device(survey.home(device)) for device in devices), most=4)
     whose = "its" if len(devices) == 1 else "their"
-    action = f"Power on or connect {names}: no sign of life on any of {whose} {words.count(len(links), 'link')}."
+    action = f"Power on or connect {names}: all {len(links):,} of {whose} links are dark."
     return Finding("missing", action, survey.cables(links), items, brief=True)
 
 
@@ -108,10 +108,10 @@ def _dark_links(survey: Survey, links: list[int]) -> Iterator[Finding]:
             cables = survey.cables(plan.link_at[end] for end in ends)
             items = [survey.item(end, "no link", "Connect it, or reseat both ends") for end in ends]
             if len(items) == 1:
-                what = f"the cable from {wording.port(items[0].here)} to {wording.port(items[0].there)}"
+                what = wording.cable(items[0])
             else:
                 what = f"{len(items):,} dark links at {wording.device(items[0].here)}"
-            yield Finding("missing", f"Connect or reseat {what}.", cables, items)
+            yield Finding("missing", f"Connect or reseat {what}.", cables, items, brief=len(items) == 1)
 
 
 def _out_of_sight(survey: Survey, evidence: _Evidence) -> Iterator[Finding]:

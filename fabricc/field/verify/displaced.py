@@ -70,7 +70,8 @@ def _finding(survey: Survey, chain: list[int], places: dict[int, int]) -> Findin
         for end in plan.ends_of[places[device]]:
             if end in survey.side_at:
                 links.append(plan.link_at[end])
-                items.append(survey.item(end, f"plugged into {survey.home(device).device}", "Check the device's name"))
+                found = f"plugged into {survey.home(device).device}"
+                items.append(survey.item(end, found, f"Now {found}: move or rename that device"))
     survey.reported.update(links)
     homes = [(survey.home(device), survey.home(places[device])) for device in chain]
     kind: Kind = "swapped" if len(chain) == 2 and places[chain[1]] == chain[0] else "miswired"

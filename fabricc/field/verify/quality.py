@@ -38,7 +38,7 @@ def degraded_links(survey: Survey, ignore_speed: bool, notes: list[str]) -> Iter
     for fault, links in faults.items():
         survey.reported.update(links)
         items = [
-            survey.item(plan.a[link], f"runs {fault}", "Clean and reseat both ends, then replace") for link in links
+            survey.item(plan.a[link], f"runs {fault}", f"Runs {fault}: clean and reseat, or replace") for link in links
         ]
         if len(links) > _ONE_BY_ONE:
             action = f"Check the port settings and optics of {len(links):,} links that run {fault}"
@@ -46,9 +46,8 @@ def degraded_links(survey: Survey, ignore_speed: bool, notes: list[str]) -> Iter
             yield Finding("degraded", action + way_out, survey.cables(links), items)
             continue
         for link, item in zip(links, items, strict=True):
-            ends = f"from {wording.port(item.here)} to {wording.port(item.there)}"
-            action = f"Clean and reseat, or else replace, the cable {ends}: it runs {fault}."
-            yield Finding("degraded", action, survey.cables([link]), [item])
+            action = f"Clean and reseat, or else replace, {wording.cable(item)}: it runs {fault}."
+            yield Finding("degraded", action, survey.cables([link]), [item], brief=True)
     if unknown := sum(not seen.gbps for _, seen in pairs) * (not ignore_speed):
         notes.append(f"the captures give no speed for {words.count(unknown, 'link')}, so only the ports were checked")
     for network in sorted({plan.network[link] for link, _ in pairs} - managed):
@@ -73,7 +72,7 @@ def doubtful_links(survey: Survey) -> Iterator[Finding]:
                 Doubt.PORT: "host right, port unconfirmed",
                 Doubt.DISPUTED: "the captures disagree",
             }.get(doubt, f"answers as {name}")
-            items.append(survey.item(matching.end[side], found, "Check its label at this end"))
+            items.append(survey.item(matching.end[side], found, f"Check its label here: {found}"))
             alias = f" (seen as {node.file or name})" if doubt is Doubt.DEVICE else ""
             devices[items[-1].here.device] = items[-1].here.device + alias
         action = _DOUBTS[doubt].format(

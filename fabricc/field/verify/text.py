@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from textwrap import wrap
 
 from fabricc.diagnostics import words
 from fabricc.field.verify.findings import KINDS, Finding, Item, Place, Verdict
@@ -10,6 +11,7 @@ from fabricc.field.verify.findings import KINDS, Finding, Item, Place, Verdict
 _MOST_FINDINGS = 200
 _MOST_LINES = 8
 _PARALLEL = 2
+_WIDTH = 120
 
 
 def as_text(verdict: Verdict) -> str:
@@ -17,18 +19,24 @@ def as_text(verdict: Verdict) -> str:
     width = len(str(min(len(findings), _MOST_FINDINGS)))
     lines = []
     for number, finding in enumerate(findings[:_MOST_FINDINGS], 1):
-        lines.append(f"{number:>{width}}. {finding.kind}: {finding.action}")
+        heading = printable(f"{number:>{width}}. {finding.kind}: {finding.action}")
+        lines += wrap(
+            heading, _WIDTH, subsequent_indent=" " * (width + 2), break_on_hyphens=False, break_long_words=False
+        )
         if not finding.brief:
-            lines += [" " * (width + 4) + line for line in _links(finding)]
+            lines += [" " * (width + 4) + printable(line) for line in _links(finding)]
     if len(findings) > _MOST_FINDINGS:
         lines.append(
             f"and {len(findings) - _MOST_FINDINGS:,} more; the punch list (-o) and --format json have them all"
         )
-    counts = Counter(finding.kind for finding in findings)
-    found = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind])
-    outcome = f"{words.count(len(findings), 'finding')}: {found}." if findings else "Nothing to fix."
-    lines += [""] * bool(lines) + [f"{verdict.matched:,} of {words.count(verdict.planned, 'link')} match. {outcome}"]
-    return "\n".join(map(printable, lines))
+    return "\n".join([*lines, *[""] * bool(lines), outcome(verdict)])
+
+
+def outcome(verdict: Verdict) -> str:
+    counts = Counter(finding.kind for finding in verdict.findings)
+    kinds = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind])
+    found = f"{words.count(counts.total(), 'finding')}: {kinds}." if counts else "Nothing to fix."
+    return f"Matched {verdict.matched:,} of {words.count(verdict.planned, 'link')}. {found}"
 
 
 def printable(text: str) -> str:
@@ -46,8 +54,8 @@ def _links(finding: Finding) -> Iterator[str]:
     for row in rows[:_MOST_LINES]:
         here = f"port {', '.join(item.here.port for item in row)}" if alone else _end([item.here for item in row])
         cables = ", ".join(dict.fromkeys(item.cable for item in row if item.cable))
-        now = f"; {', '.join(item.found for item in row)}" if finding.kind == "miswired" else ""
-        yield f"{cables}{': ' * bool(cables)}{here} to {_end([item.there for item in row])}{now}"
+        now = f"; {', '.join(item.found for item in row)}" if finding.kind == "miswired" and len(rows) > 1 else ""
+        yield f"{cables}{': ' * bool(cables)}{here} <-> {_end([item.there for item in row])}{now}"
     if len(rows) > _MOST_LINES:
         yield f"and {sum(map(len, rows[_MOST_LINES:])):,} more"
 

@@ -94,10 +94,11 @@ def _wrong_at_both_ends(survey: Survey, side: int, link: int) -> Finding:
 def _unplanned(survey: Survey, sides: list[int]) -> Finding:
     step = "Unplug it, or have it added to the design"
     items = sorted(Item("", survey.seen_place(side), survey.seen_place(side ^ 1), "", step) for side in sides)
-    device, far = survey.matching.device_at(sides[0] ^ 1), wording.device(items[0].there)
+    device = survey.matching.device_at(sides[0] ^ 1)
+    far = (wording.port if len(items) == 1 else wording.device)(items[0].there)
     if device == NOWHERE:
-        far += ", which is not in the design"
+        far += "; the design has no such device"
     elif not survey.fabric.devices.built[device]:
-        far += ", which the design omits"
+        far += "; the design omits that device"
     what = f"the cable in {wording.port(items[0].here)}" if len(items) == 1 else f"{len(items):,} cables"
-    return Finding("unplanned", f"Unplug or add to the design {what} to {far}.", (), items)
+    return Finding("unplanned", f"Unplug or add to the design {what} to {far}.", (), items, brief=len(items) == 1)

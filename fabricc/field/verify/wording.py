@@ -1,6 +1,6 @@
 """Places, as an instruction names them."""
 
-from fabricc.field.verify.findings import Place
+from fabricc.field.verify.findings import Item, Place
 
 
 def device(place: Place) -> str:
@@ -12,6 +12,10 @@ def device(place: Place) -> str:
 
 def port(place: Place) -> str:
     return f"{device(place)} port {place.port}"
+
+
+def cable(item: Item) -> str:
+    return f"{f'cable {item.cable}' if item.cable else 'the cable'} from {port(item.here)} to {port(item.there)}"
 
 
 def port_after(place: Place, before: Place) -> str:
