@@ -10,7 +10,7 @@ import numpy as np
 from fabricc.analysis.adapters import Adapter, adapters
 from fabricc.analysis.subnets import subnets
 from fabricc.backends.job import Job, NotApplicable
-from fabricc.backends.tokens import RENAME, WORD, require_distinct
+from fabricc.backends.tokens import RENAME, WORD, port_groups, require_distinct
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize, groups
@@ -148,9 +148,8 @@ def _remarks(ends: Ends) -> Iterator[str]:
         yield f"leaves out {words.count(found.leaving, 'link')} to equipment outside the design"
     if found.switchless:
         yield f"leaves out {words.count(found.switchless, 'link')} from host to host"
-    modes = (fabric.ports.mode_of(port) for port, adapter in ends.adapters.items() if adapter.assumed)
-    if unnamed := dict.fromkeys(f"{fabric.models[mode.model].name}.{mode.group.name}" for mode in modes):
-        yield f"assumes adapter names (mlx5_0 and so on) for {words.listed(unnamed, most=4)}; `rdma_name` states them"
+    if unnamed := port_groups(fabric, (port for port, adapter in ends.adapters.items() if adapter.assumed)):
+        yield f"assumes adapter names (mlx5_0 and so on) for {unnamed}; `rdma_name` states them"
 
 
 def natural(text: str) -> list[str]:

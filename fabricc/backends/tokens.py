@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fabricc.backends.job import NotApplicable
 from fabricc.diagnostics import words
+from fabricc.ir.fabric import Fabric
 
 
 class Token(NamedTuple):
@@ -33,3 +34,9 @@ def require_distinct(texts: Iterable[str], noun: str) -> None:
         if text.casefold() in seen:
             raise NotApplicable(f"two {words.plural(noun)} would both be called {text!r}; rename one")
         seen.add(text.casefold())
+
+
+def port_groups(fabric: Fabric, ports: Iterable[int]) -> str:
+    """The groups of some rows of `Fabric.ports`, as a message lists them."""
+    modes = map(fabric.ports.mode_of, ports)
+    return words.listed(dict.fromkeys(f"{fabric.models[m.model].name}.{m.group.name}" for m in modes), most=4)

@@ -1,8 +1,8 @@
 """OpenSM's `ftree` engine would refuse an InfiniBand subnet, and silently fall back to min-hop routing.
 
-It takes every switch with a host on it for a leaf, and ranks the others by their distance from one. It needs 2 to 8
-ranks and `lmc 0`. The switches of a rank must agree on how many switches they meet above and below, and on the links
-to each. A host on a spine, a missing uplink or an uneven spread all break that.
+It takes every switch with a host on it for a leaf, and ranks the others by their distance from one. It needs two
+leaves, 2 to 8 ranks and `lmc 0`. The switches of a rank must agree on how many switches they meet above and below, and
+on the links to each. A host on a spine, a missing uplink or an uneven spread all break that.
 
 Wire the tiers evenly, or give OpenSM root and compute-node GUID files, with which it does not ask for evenness.
 NVIDIA's subnet manager has other engines; if you use one, write `allow ftree "reason"`.
@@ -20,6 +20,7 @@ from fabricc.ir.fabric import Fabric
 
 CODE = "ftree"
 MOST_RANKS = 8
+_OTHER_ENGINE = "use another engine and `allow ftree`"
 _GUID_FILES = "give OpenSM root and compute-node GUID files (`--root_guid_file`, `--cn_guid_file`)"
 
 
@@ -36,16 +37,19 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     found = subnets(fabric)
     ranking, networks = _Ranking(fabric, found), np.array(found.networks, np.int64)
     for index in distinct(networks):
-        network, chosen = fabric.networks[index], (networks == index) & (ranking.hosts > 0)
-        routed = chosen & (ranking.switches > 1) & (ranking.hosts > 1)
-        if causes := list(ranking.causes(index, routed)):
+        network, chosen = fabric.networks[index], (networks == index) & (ranking.leaves > 0)
+        if chosen.any() and (ranking.switches[networks == index] == 1).all() and not _is_tiered(fabric, index):
+            message = f"OpenSM's ftree engine refuses a lone switch, as in `{network.name}`; min-hop routes it as well"
+            yield note(CODE, message, network.span)
+        elif causes := list(ranking.causes(index, chosen)):
             refused, total = distinct(np.concatenate([cause.subnets for cause in causes])), found.networks.count(index)
             which = f"{len(refused):,} of the {total:,} subnets of " * (total > 1)
             message = f"OpenSM's ftree engine would refuse {which}`{network.name}` and fall back to min-hop"
             yield warning(CODE, message, causes[0].span, causes[0].text, help=causes[0].way_out)
-        elif (chosen & ~routed).any():
-            message = f"`{network.name}` has a subnet too small for OpenSM's ftree engine; min-hop routes it as well"
-            yield note(CODE, message, network.span)
+
+
+def _is_tiered(fabric: Fabric, network: int) -> bool:
+    return any(role.network == network and role.level > 1 for role in fabric.roles)
 
 
 class _Ranking:
@@ -57,12 +61,13 @@ class _Ranking:
         is_switch = self.subnet >= 0
         between = is_switch[a] & is_switch[b]
         self.host_links, self.host_switch = found.links[~between], np.where(is_switch[b], b, a)[~between]
-        self.hosts = np.bincount(self.subnet[self.host_switch], minlength=count)
+        has_hosts = np.bincount(self.host_switch, minlength=len(is_switch)) > 0
+        self.leaves = np.bincount(self.subnet[has_hosts], minlength=count)
         self.switches = np.bincount(self.subnet[is_switch], minlength=count)
         a, b = np.minimum(a, b)[between], np.maximum(a, b)[between]
         pair, first = factorize(a, b)
         a, b, widths = a[first], b[first], np.bincount(pair, minlength=len(first))
-        self.rank = distances(np.bincount(self.host_switch, minlength=len(is_switch)) > 0, a, b)
+        self.rank = distances(has_hosts, a, b)
         self.ranks = largest(self.subnet[is_switch], self.rank[is_switch] + 1, count)
         climbs, rises = self.rank[a] != self.rank[b], self.rank[a] < self.rank[b]
         self.lower, self.upper = np.where(rises, a, b)[climbs], np.where(rises, b, a)[climbs]
@@ -72,9 +77,9 @@ class _Ranking:
         """Why some chosen subnets are refused, the most telling first."""
         declared = self.fabric.networks[network]
         if declared.lmc and chosen.any():
-            way_out = "use another engine and `allow ftree`, or drop `lmc`"
+            way_out = f"drop `lmc`, or {_OTHER_ENGINE}"
             yield _Cause(np.flatnonzero(chosen), "it needs `lmc 0`", declared.where("lmc"), way_out)
-        causes = [*self._wrong_depth(declared.span, chosen), *self._uneven(chosen)]
+        causes = [*self._wrong_size(declared.span, chosen), *self._uneven(chosen)]
         if causes:
             yield from self._hosts_above_leaves(np.concatenate([cause.subnets for cause in causes]))
         yield from causes
@@ -89,10 +94,14 @@ class _Ranking:
             span = fabric.rules[fabric.links.rule[link]].span
             yield _Cause(self.subnet[[switch]], text, span, f"put hosts on leaves only, or {_GUID_FILES}")
 
-    def _wrong_depth(self, span: Span, chosen: Flags) -> Iterator[_Cause]:
+    def _wrong_size(self, span: Span, chosen: Flags) -> Iterator[_Cause]:
+        if len(wrong := np.flatnonzero(chosen & (self.leaves < 2))):
+            switch = self.host_switch[self.subnet[self.host_switch] == wrong[0]][0]
+            text = f"it needs two switches with hosts, and {self.fabric.names[switch]} is the only one in its subnet"
+            yield _Cause(wrong, text, span, _OTHER_ENGINE)
         if len(wrong := np.flatnonzero(chosen & ((self.ranks < 2) | (self.ranks > MOST_RANKS)))):
             text = f"it needs 2 to {MOST_RANKS} ranks of switches, and finds {self.ranks[wrong[0]]}"
-            yield _Cause(wrong, text, span, "use another engine and `allow ftree`")
+            yield _Cause(wrong, text, span, _OTHER_ENGINE)
 
     def _uneven(self, chosen: Flags) -> Iterator[_Cause]:
         fabric, size = self.fabric, len(self.subnet)

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from helpers import DESIGNS, compiled, found
 from ib_simulator import Simulator
 from topology_files import HARDWARE, written
@@ -74,7 +73,7 @@ def engines(text, folder, guid_files=False):
     return used
 
 
-SEEDS = range(40)
+SEEDS = (*range(30), 44, 121, 125)  # the last three leave a subnet with one leaf
 
 
 @pytest.mark.parametrize("seed", SEEDS)

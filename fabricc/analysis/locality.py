@@ -1,0 +1,134 @@
+"""Which nodes are near which, as a scheduler wants it: a tree over the compute network, and the NVLink domains."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.memo import once
+from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, groups, largest, totals
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.identity import unit_paths
+from fabricc.ir.tables import LinkKind
+
+_COMPUTE_GROUP = "compute"
+
+
+class Group(NamedTuple):
+    """Nodes that one switch, or one piece of the network, joins. `children` are rows of the level below."""
+
+    nodes: list[int]
+    children: list[int]
+    switch: int  # the first real switch of the piece that they all share
+
+
+@once
+def tree(fabric: Fabric) -> list[list[Group]]:
+    """Its levels from the leaves up, each with all the nodes. The top has a group for each unjoined cluster."""
+    links, rows = fabric.links, _compute_links(fabric)
+    if not len(rows):
+        return []
+    leaves_of: dict[int, set[int]] = defaultdict(set)
+    for node, leaf in sorted(zip(links.a_device[rows].tolist(), links.b_device[rows].tolist(), strict=True)):
+        leaves_of[node].add(leaf)
+    below, reach = [[node] for node in leaves_of], [frozenset(leaves) for leaves in leaves_of.values()]
+    levels: list[list[Group]] = []
+    for piece in _pieces(fabric, distinct(links.network[rows])):
+        merged = _merge([frozenset(piece[switch] for switch in switches) for switches in reach], map(len, below))
+        if not levels or len(merged) < len(below):
+            level = [
+                Group(sorted(chain.from_iterable(below[row] for row in members)), members * bool(levels), min(common))
+                for members, _, common in merged
+            ]
+            levels.append(level)
+            below, reach = [group.nodes for group in level], [usual for _, usual, _ in merged]
+    return levels
+
+
+def _compute_links(fabric: Fabric) -> Ints:
+    """Each GPU node's links on its compute network: that of its `compute` ports, or else its fastest.
+
+    Without GPUs, the nodes are those of the one network that gives nodes the most.
+    """
+    links, ports = fabric.links, fabric.ports
+    serving = links.built & fabric.of_kind("node")[links.a_device] & (fabric.switch_networks[links.b_device] >= 0)
+    of_gpus: Flags = serving & (fabric.model_figure("gpus")[links.a_device] > 0)
+    rows = np.flatnonzero(of_gpus if of_gpus.any() else serving & (links.kind != LinkKind.ATTACHED))
+    named = np.array([mode.group.name == _COMPUTE_GROUP for mode in ports.modes], np.bool_)[ports.mode]
+    owner = links.a_device[rows] if of_gpus.any() else np.zeros(len(rows), np.int32)
+    has_named = np.bincount(owner, named[links.a_port[rows]], len(fabric.devices)) > 0
+    keep = named[links.a_port[rows]] | ~has_named[owner]
+    rows, owner = rows[keep], owner[keep]
+    pair, first = factorize(owner, links.network[rows])
+    # Where speeds are unknown, as in an imported fabric, the count of links decides.
+    gbps = totals(pair, np.maximum(links.gbps[rows], 1e-3), len(first))
+    best = np.flatnonzero(gbps == largest(owner[first], gbps, len(fabric.devices))[owner[first]])
+    chosen: Ints = rows[np.isin(pair, best[factorize(owner[first][best])[1]])]
+    return chosen
+
+
+def _pieces(fabric: Fabric, networks: list[int]) -> Iterator[Sequence[int]]:
+    """Labels each switch by itself, then by what the next tier joins it to, and so on."""
+    links, count = fabric.links, len(fabric.devices)
+    within = np.isin(fabric.switch_networks, networks)
+    rows = links.built & within[links.a_device] & within[links.b_device]
+    a, b = links.a_device[rows], links.b_device[rows]
+    height = np.maximum(fabric.levels[a], fabric.levels[b]).astype(np.int64) + (fabric.levels[a] == fabric.levels[b])
+    yield range(count)
+    for level in distinct(height):
+        yield components(count, a[height <= level], b[height <= level]).tolist()
+
+
+def _merge(reach: list[frozenset[int]], sizes: Iterator[int]) -> list[tuple[list[int], frozenset[int], frozenset[int]]]:
+    """Gathers the rows that share a piece. For each gathering: its rows, the pieces of most, and the pieces of all.
+
+    The commonest sets of pieces come first, and the odd ones join those that they overlap most. So a node that lacks
+    a port stays with its unit, and one crossed cable does not make two units one.
+    """
+    rows_with: dict[frozenset[int], list[int]] = defaultdict(list)
+    weight = Counter[frozenset[int]]()
+    for row, (pieces, size) in enumerate(zip(reach, sizes, strict=True)):
+        rows_with[pieces].append(row)
+        weight[pieces] += size
+    merged: list[tuple[list[int], frozenset[int], frozenset[int]]] = []
+    holders: dict[int, list[int]] = defaultdict(list)
+    for pieces, _ in weight.most_common():
+        overlap = Counter(index for piece in sorted(pieces) for index in holders[piece] if piece in merged[index][2])
+        if overlap:
+            [(index, _)] = overlap.most_common(1)
+            rows, usual, common = merged[index]
+            merged[index] = (rows + rows_with[pieces], usual, common & pieces)
+        else:
+            for piece in pieces:
+                holders[piece].append(len(merged))
+            merged.append((rows_with[pieces], pieces, pieces))
+    return sorted(((sorted(rows), usual, common) for rows, usual, common in merged), key=lambda found: found[0][0])
+
+
+@once
+def nvlink_domains(fabric: Fabric) -> dict[int, list[int]]:
+    """The GPU nodes that are built in each rack-scale system, by its row of `Fabric.units`."""
+    is_system = np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind]
+    devices = fabric.devices
+    nodes = np.flatnonzero(is_system[devices.unit] & devices.built & (fabric.model_figure("gpus") > 0))
+    codes, first = factorize(devices.unit[nodes])
+    members = (nodes[rows].tolist() for rows in groups(codes, len(first)))
+    return dict(zip(devices.unit[nodes[first]].tolist(), members, strict=True))
+
+
+@once
+def unit_names(fabric: Fabric) -> list[str]:
+    """`pod01-su02` and the like; nothing for the design itself."""
+    paths = unit_paths(fabric, lambda name, index: f"{name}{'-' * name[-1].isdigit()}{index:02}-")
+    return [path.lower().replace("_", "-").strip("-") for path in paths]
+
+
+def common_unit(fabric: Fabric, devices: list[int]) -> int:
+    """The innermost unit that holds them all."""
+    units, parent = set(fabric.devices.unit[devices].tolist()), fabric.units.parent
+    while len(units) > 1:
+        units.remove(innermost := max(units))
+        units.add(int(parent[innermost]))
+    return int(units.pop())

@@ -1,0 +1,129 @@
+"""The workbook of UFM's Cable Validation Tool, in the layout that it has from version 1.7.1."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import numpy as np
+
+from fabricc.analysis.locality import unit_names
+from fabricc.backends.columns import Column, Sheet, from_rows, numbers
+from fabricc.backends.infiniband import Ends, Subnet
+from fabricc.backends.job import Output
+from fabricc.backends.tokens import port_groups
+from fabricc.backends.xlsx import Book, Grid, Layout, Style
+from fabricc.ir.arrays import Ints, distinct, factorize
+
+_WIDTH = 24
+
+
+def cvt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
+    if reason := second_ports(ends):
+        notes.append(f"`ufm` has no workbook for the Cable Validation Tool: {reason}")
+        return
+    fabric, ports = ends.fabric, switch_ports(ends)
+    for port, adapter in ends.adapters.items():
+        ports[port] = fabric.ports.os_name[port] or adapter.name
+    if unnamed := port_groups(fabric, (port for port in ends.adapters if not fabric.ports.os_name[port])):
+        notes.append(f"`ufm` has adapter names for the interfaces of {unnamed}; `os_name` states them")
+    for subnet in ends.subnets:
+
+        def write(file: IO[bytes], subnet: Subnet = subnet) -> None:
+            book, devices = Book(subnet.name), np.array(distinct(ends.device[subnet.ends]))
+            add_sheet(book, "Nodes", [*_nodes(ends, subnet, devices).items()])
+            add_sheet(book, "Links", [*_links(ends, subnet, ports).items()])
+            add_sheet(book, "DC Floor Layout", [*_floor(ends, subnet, devices).items()])
+            add_sheet(book, "Server Profile", [*_profiles(ends, subnet).items()])
+            book.write(file)
+
+        yield Output(f"ufm/{subnet.name}.cvt.xlsx", write)
+
+
+def second_ports(ends: Ends) -> str:
+    """Why the tool cannot be told of some host ports, or nothing."""
+    groups = port_groups(ends.fabric, (port for port, adapter in ends.adapters.items() if adapter.port > 1))
+    return f"it knows only an adapter's first port, and {groups} uses others" * bool(groups)
+
+
+def switch_ports(ends: Ends) -> list[str]:
+    """By row of `Fabric.ports`. It takes `sw1p1` where the switch says so, but the faceplate's `1/2` for `IB1/1/2`."""
+    ports = ends.fabric.ports
+    return [label if name[:2] in ("", "IB") else name for label, name in zip(ports.label, ports.os_name, strict=True)]
+
+
+def add_sheet(book: Book, name: str, columns: Sequence[tuple[str, Column]]) -> None:
+    """A plain table, for a program to read. Headings may repeat."""
+    size, first = len(columns[0][1].rows), np.zeros(1, np.int8)
+    plain, bold = ([book.style(Style(bold=bold))] * len(columns) for bold in (False, True))
+    heading = Grid([Column([text], first) for text, _ in columns], bold, first)
+    grid = Grid([column for _, column in columns], plain, np.zeros(size, np.int8))
+    book.add(name, grid, Layout([_WIDTH] * len(columns), heading))
+
+
+def place(ends: Ends, devices: Ints) -> tuple[Column, Column]:
+    """The rack and U of each device."""
+    rack, u = ends.fabric.devices.rack[devices], ends.fabric.devices.u[devices]
+    return Column(ends.fabric.site.rack_names, rack), numbers(u, u > 0)
+
+
+def _same(text: str | None, size: int) -> Column:
+    return Column([text], np.zeros(size, np.int8))
+
+
+def _nodes(ends: Ends, subnet: Subnet, devices: Ints) -> Sheet:
+    fabric, nothing = ends.fabric, _same(None, len(devices))
+    (rack, u), model, is_switch = place(ends, devices), fabric.devices.model[devices], ends.port_counts[devices] > 0
+    models = [model.name for model in fabric.models]
+    return {
+        "FabricId": _same(subnet.name, len(devices)),
+        "Rack": rack,
+        "Unit": u,
+        "TrayIndex": nothing,
+        "NodeName": Column(fabric.names, devices),
+        "NodeType": Column(["host", "switch"], is_switch.astype(np.int8)),
+        "NodeOs": Column([model.os for model in fabric.models], model),
+        "NodeModel": Column(models, model),
+        "ServerProfile": Column(models, np.where(is_switch, -1, model)),
+        "Managed": nothing,
+        "CredentialProfile": nothing,
+        "IP": nothing,
+    }
+
+
+def _links(ends: Ends, subnet: Subnet, ports: list[str]) -> Sheet:
+    fabric, a, z = ends.fabric, subnet.links, ends.far[subnet.links]
+    codes = [getattr(part.item, "part", None) if not part.generic else None for part in fabric.parts]
+    return {
+        "A-Node": Column(fabric.names, ends.device[a]),
+        "A-Port": Column(ports, ends.port[a]),
+        "Z-Node": Column(fabric.names, ends.device[z]),
+        "Z-Port": Column(ports, ends.port[z]),
+        "Protocol": _same("ib", len(a)),
+        "A-Module-PN": Column(codes, fabric.module_parts(ends.device[a], ends.port[a])),
+        "Z-Module-PN": Column(codes, fabric.module_parts(ends.device[z], ends.port[z])),
+    }
+
+
+def _floor(ends: Ends, subnet: Subnet, devices: Ints) -> Sheet:
+    """A rack is in the unit of the first device in it."""
+    fabric, site = ends.fabric, ends.fabric.site
+    placed = devices[fabric.devices.rack[devices] >= 0]
+    first = placed[factorize(fabric.devices.rack[placed])[1]]
+    racks, units = fabric.devices.rack[first], fabric.devices.unit[first]
+    is_system = np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind[units]]
+    return {
+        "FabricId": _same(subnet.name, len(racks)),
+        "DataHall": Column([hall.name for hall in site.halls], site.racks.hall[racks]),
+        "ScalableUnit": Column(unit_names(fabric), np.where(is_system, fabric.units.parent[units], units)),
+        "Rack": Column(site.rack_names, racks),
+        "RackType": _same(None, len(racks)),
+        "RackGroup": _same(None, len(racks)),
+    }
+
+
+def _profiles(ends: Ends, subnet: Subnet) -> Sheet:
+    fabric, rows = ends.fabric, []
+    for port in distinct(ends.port[subnet.ends[~ends.on_switch[subnet.ends]]]):
+        model, adapter = fabric.models[fabric.ports.mode_of(port).model].name, ends.adapters[port].name
+        os_name = fabric.ports.os_name[port]
+        rows.append((model, fabric.ports.label[port], adapter, None if os_name else adapter, os_name, None))
+    return from_rows(("ServerProfile", "PhysicalPort", "RDMAName", "CustomNICName", "NICOSName", "PCIAddress"), rows)
