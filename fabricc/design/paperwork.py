@@ -3,18 +3,79 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from fabricc.design.blocks import Block, Reader, Setting, settings_of
-from fabricc.diagnostics import Span
+from pydantic import Field
+
+from fabricc.design.blocks import Block, Reader, Setting, refuse_parts, settings_of
+from fabricc.design.templates import Template
+from fabricc.diagnostics import Fault, Span, error
 from fabricc.syntax.tree import Statement
+
+PAPERS = {"a4": (595.276, 841.89), "letter": (612.0, 792.0)}  # in points
+END_FIELDS = ("hall", "rack", "u", "side", "device", "port")
+LABEL_FIELDS = (
+    *("id", "cable", "leg", "end", "network", "rail", "plane", "part", "length", "bundle", "revision", "near", "far"),
+    *(f"{end}_{field}" for end in ("near", "far") for field in END_FIELDS),
+)
+
+
+class Workbook(Block):
+    split: Annotated[
+        str | None, Setting("name", "Gives each of these a workbook of its own", choices=("hall", "network", "unit"))
+    ] = None
+
+
+class Labels(Block):
+    text: Annotated[
+        tuple[Template, ...], Setting("template", "A template for each line of a label", many=True), Field(max_length=8)
+    ] = ()
+    width: Annotated[int | None, Setting("whole", "The most characters that a line may have")] = None
+    pdf: Annotated[bool | None, Setting("flag", "Whether to write sheets of labels as PDF")] = None
+    size: Annotated[tuple[float, ...], Setting("length", "A label's width and height on those sheets", many=True)] = (
+        0.0635,
+        0.0254,
+    )
+    gap: Annotated[
+        tuple[float, ...], Setting("length", "The space between labels, across and down", many=True, zero=True)
+    ] = (0.0025, 0.0)
 
 
 class Paperwork(Block):
+    workbook: Workbook
+    labels: Labels
     revision: Annotated[str | None, Setting("text", "The revision shown on every sheet")] = None
     spares: Annotated[float, Setting("share", "Spare cables and optics, rounded up on each line", zero=True)] = 0.0
+    paper: Annotated[str, Setting("name", "The paper that sheets are printed on", choices=(*PAPERS,))] = "a4"
 
 
-KEYWORDS = tuple(settings_of(Paperwork))
+_BLOCKS = ("workbook", "labels")
+KEYWORDS = (*_BLOCKS, *settings_of(Paperwork))
 
 
 def read_paperwork(statements: Sequence[Statement], span: Span, reader: Reader) -> Paperwork:
-    return reader.block(Paperwork, span, statements)
+    workbook, labels = Workbook(span=span), Labels(span=span)
+    with reader.log.recovering():
+        workbook = reader.block(Workbook, *_gathered("workbook", "split hall", statements, span))
+    with reader.log.recovering():
+        labels = _checked(reader.block(Labels, *_gathered("labels", "width 24", statements, span), others=("allow",)))
+    return reader.block(Paperwork, span, statements, others=_BLOCKS, workbook=workbook, labels=labels)
+
+
+def _gathered(keyword: str, example: str, statements: Sequence[Statement], span: Span) -> tuple[Span, list[Statement]]:
+    """The settings of all the blocks with this keyword, so that a site's file and a design may each give some."""
+    blocks = [statement for statement in statements if statement.keyword == keyword]
+    for block in blocks:
+        refuse_parts(block, "size", "model")
+        if block.block is None or block.values or block.name:
+            way_out = f"it goes like `{keyword} {{ {example} }}`"
+            raise Fault(error("syntax", f"`{keyword}` takes only a block", block.head, help=way_out))
+    return blocks[0].head if blocks else span, [setting for block in blocks for setting in block.block or ()]
+
+
+def _checked(labels: Labels) -> Labels:
+    for template in labels.text:
+        template.require_fields(LABEL_FIELDS)
+    for setting, example in (("size", "63.5mm, 25.4mm"), ("gap", "2.5mm, 0mm")):
+        if len(getattr(labels, setting)) != 2:
+            message, way_out = f"`{setting}` takes two lengths, across and down", f"it goes like `{setting} {example}`"
+            raise Fault(error("invalid-value", message, labels.where(setting), help=way_out))
+    return labels

@@ -8,7 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from fabricc.backends.columns import from_rows
 from fabricc.backends.xlsx import Book, Layout, Page, add_table, book
-from fabricc.backends.xlsx.package import is_sealed
+from fabricc.backends.xlsx.package import seal_of
 
 AWKWARD = [
     "=1+1",
@@ -29,7 +29,7 @@ AWKWARD = [
 ]
 
 
-def written(texts, seal=False, **options):
+def written(texts, seal="", **options):
     made = Book("R&D", "revision 2")
     add_table(made, "Data", from_rows(["Text", "Number"], [(text, n / 2) for n, text in enumerate(texts)]), **options)
     made.write(file := io.BytesIO(), seal)
@@ -88,12 +88,9 @@ def test_an_empty_table_and_a_page():
     assert list(table.values) == [("Text",)]
 
 
-def test_any_change_breaks_the_seal(tmp_path):
-    path, data = tmp_path / "a.xlsx", written(["a"], seal=True).read()
-    path.write_bytes(data)
-    assert is_sealed(path)
-    openpyxl.load_workbook(path).save(path)
-    assert not is_sealed(path)
-    for other in (data[:100] + bytes(8) + data[108:], data[:-200], written(["a"]).read()):
-        path.write_bytes(other)
-        assert not is_sealed(path)
+def test_any_change_breaks_the_seal():
+    data = written(["a"], seal="mine").read()
+    assert seal_of(data) == "mine"
+    openpyxl.load_workbook(io.BytesIO(data)).save(saved := io.BytesIO())
+    for other in (saved.getvalue(), data[:100] + bytes(8) + data[108:], data[:-200], written(["a"]).read()):
+        assert seal_of(other) == ""

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.page import PageMargins
@@ -14,11 +15,15 @@ from openpyxl.worksheet.worksheet import Worksheet
 from fabricc.backends.xlsx.package import write_package
 from fabricc.backends.xlsx.rows import Grid
 from fabricc.backends.xlsx.styles import Style, register
+from fabricc.design.paperwork import PAPERS
+from fabricc.ir.arrays import Ints
 
 # Excel's limits for one sheet.
 MOST_ROWS = 1_048_576
 MOST_BREAKS = 1_023
-_PAPERS = {"a4": (9, 8), "letter": (1, 3)}  # Excel's numbers for the size, and for the double size
+_MARGINS = PageMargins(0.4, 0.4, 0.7, 0.65, 0.35, 0.35)
+_COLUMN_POINTS = 5.25
+_PAPER_CODES = {"a4": (9, 8), "letter": (1, 3)}  # Excel's numbers for the size, and for the double size
 _FONT = '&9&"Arial,Regular"'
 _HEADER_LENGTH = 64  # a page header holds 255 characters in all, and an `&` takes two
 
@@ -61,8 +66,26 @@ class Book:
             self._print(sheet, layout, [row - start + len(heading) for row in breaks])
             self._grids.append([*heading, grid.between(start, end)])
 
-    def write(self, file: IO[bytes], seal: bool = False) -> None:
-        """With `seal`, `package.is_sealed` can tell later that nobody has saved the file since."""
+    def paginate(self, heights: Ints, starts: Ints, layout: Layout) -> list[int]:
+        """The page breaks that keep together the rows from each of `starts` to the next."""
+        short, long = PAPERS[self._paper]
+        short, long = (long, 2 * short) if layout.large_paper else (short, long)
+        across, down = (short, long) if layout.portrait else (long, short)
+        scale = min(1.0, (across - 72 * (_MARGINS.left + _MARGINS.right)) / (sum(layout.widths) * _COLUMN_POINTS))
+        room = (
+            (down - 72 * (_MARGINS.top + _MARGINS.bottom)) / scale * 0.96
+        )  # programs differ a little in their scaling
+        room -= int(layout.heading.heights[0]) if layout.heading else 0
+        breaks, taken = [], 0
+        for start, height in zip(starts.tolist(), np.add.reduceat(heights, starts, dtype=int).tolist(), strict=True):
+            if taken and taken + height > room:
+                breaks.append(start)
+                taken = 0
+            taken += height
+        return breaks
+
+    def write(self, file: IO[bytes], seal: str = "") -> None:
+        """`package.seal_of` gives the `seal` back for as long as nobody has saved the file again."""
         write_package(self._workbook, self._grids, file, seal)
 
     def _show(self, sheet: Worksheet, layout: Layout, rows: int) -> None:
@@ -80,8 +103,8 @@ class Book:
         sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
         sheet.page_setup.fitToHeight = 0
         sheet.page_setup.orientation = "portrait" if layout.portrait else "landscape"
-        sheet.page_setup.paperSize = _PAPERS[self._paper][layout.large_paper]
-        sheet.page_margins = PageMargins(0.4, 0.4, 0.7, 0.65, 0.35, 0.35)
+        sheet.page_setup.paperSize = _PAPER_CODES[self._paper][layout.large_paper]
+        sheet.page_margins = _MARGINS
         header, footer = sheet.oddHeader, sheet.oddFooter
         assert header is not None and footer is not None
         header.left.text, header.right.text = _plain(self._title), _plain(self._issue)

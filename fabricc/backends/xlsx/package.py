@@ -6,7 +6,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import IO
 
 from openpyxl import Workbook
@@ -25,7 +24,7 @@ _NO_ROWS = re.compile(r"<sheetData\s*/>|<sheetData>\s*</sheetData>")
 _TIMES = re.compile(r"<dcterms:(created|modified)\b.*?</dcterms:\1>")
 
 
-def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO[bytes], seal: bool) -> None:
+def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO[bytes], seal: str) -> None:
     workbook.properties.creator = "fabricc"
     workbook.save(saved := io.BytesIO())
     strings = Strings()
@@ -38,21 +37,22 @@ def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO
                 _add(package, name, [_TIMES.sub("", _declare_strings(xml))])
         _add(package, _STRINGS, strings.xml())
         if seal:
-            package.comment = _digest(package)
+            package.comment = _digest(package) + seal.encode()
 
 
-def is_sealed(path: Path) -> bool:
-    """Whether the workbook was written with a seal, and is still as it was written."""
+def seal_of(data: bytes) -> str:
+    """The seal that a workbook was written with, if it is still as it was written."""
     try:
-        with zipfile.ZipFile(path) as package:
-            return package.comment == _digest(package) and package.testzip() is None
+        with zipfile.ZipFile(io.BytesIO(data)) as package:
+            intact = package.comment.startswith(digest := _digest(package)) and package.testzip() is None
+            return package.comment.removeprefix(digest).decode() if intact else ""
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
-        return False
+        return ""
 
 
 def _digest(package: zipfile.ZipFile) -> bytes:
     parts = [(part.filename, part.file_size, part.CRC) for part in package.infolist()]
-    return b"fabricc " + hashlib.sha256(repr(parts).encode()).hexdigest().encode()
+    return hashlib.sha256(repr(parts).encode()).hexdigest().encode()
 
 
 def _declare_strings(xml: str) -> str:

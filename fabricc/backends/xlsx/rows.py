@@ -33,6 +33,11 @@ class Grid(NamedTuple):
         )
 
 
+def grid_of(values: Sequence[Cell], cells: Ints, styles: Ints, heights: Ints) -> Grid:
+    """From two matrices, of places in `values` and of styles' numbers."""
+    return Grid([Column(values, column) for column in cells.T], list(styles.T), heights)
+
+
 class Strings(dict[Cell, str]):
     """For each value, the XML that ends its cell. Text goes into the shared strings, and so is never a formula."""
 

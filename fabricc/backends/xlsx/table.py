@@ -35,11 +35,13 @@ def add_table(
     fills: Mapping[str, Fills] | None = None,
     rules: Flags | None = None,
     layout: Layout | None = None,
+    together: Ints | None = None,
 ) -> None:
     """The sheet's keys are the headings. Widths follow from the values, and long text wraps.
 
     `blank` gives the width of each column that people fill in; those that the sheet lacks are added at the right.
     A column is for numbers if it holds some or is `numeric`. A line is drawn above each row that `rules` marks.
+    The rows from each of `together` to the next are printed on one page, where they fit.
     """
     size, blank, fills = row_count(sheet), blank or {}, fills or {}
     empty = Column((), np.full(size, -1, np.int8))
@@ -68,6 +70,8 @@ def add_table(
         np.array([heading_lines * 12 + 6]),
     )
     layout = (layout or Layout((), frozen_columns=1))._replace(widths=widths, heading=headings)
+    if together is not None:
+        layout = layout._replace(breaks=book.paginate(heights, together, layout))
     book.add(name, Grid(list(sheet.values()), styles, heights), layout)
 
 

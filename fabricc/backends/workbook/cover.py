@@ -1,0 +1,124 @@
+"""The cover: what was issued, how to use it, and what it rests on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fabricc.analysis.figures import figures
+from fabricc.backends.columns import row_count
+from fabricc.backends.job import Job
+from fabricc.backends.workbook import schema
+from fabricc.backends.workbook.colours import RAIL_COLOURS
+from fabricc.backends.workbook.entries import Carried
+from fabricc.backends.workbook.shares import Share
+from fabricc.backends.xlsx import Book, Page, Style
+from fabricc.diagnostics import words
+from fabricc.ir.arrays import Ints, totals
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import LengthSource
+
+_WIDTHS = (20, *[10] * 8)
+_WARNING = Style(size=10, bold=True, ink="B71C1C")
+_SHEETS = {
+    schema.SET_ASIDE: "Entries for cables that have changed or gone. Delete a row once it has been dealt with.",
+    schema.CABLES: "One row for each cable. End A is the lower end, such as the node.",
+    schema.PULL: "The cables bundle by bundle. A bundle is one part and length between two racks.",
+    schema.CONNECT: "Each rack from the top down, with every cable end that plugs in there.",
+    "Ports": "Each switch as you face its ports.",
+    "Racks": "Where each device stands. A device's U is the lowest that it takes.",
+    "Bill": "What to order. Count optics from here: a twin-port module serves two rows of the other sheets.",
+    "Trays": "How full each stretch of tray will be.",
+}
+_SOURCES = {
+    LengthSource.SURVEYED: "measured on site",
+    LengthSource.ROUTED: "worked out along the trays of the stated floor",
+    LengthSource.ASSUMED: "worked out on an assumed floor",
+}
+
+
+def add_cover(
+    book: Book, job: Job, share: Share, parts: Sequence[Share], carried: Carried, sheets: Sequence[str]
+) -> None:
+    fabric, page = job.fabric, Page(_WIDTHS)
+    cables = fabric.cables
+    page.title(f"Cabling: {fabric.design.name}" + (f", {share.title}" if share.title else ""))
+    page.text(fabric.design.paperwork.revision or "not stated", Style(size=11), label="Revision")
+    if guessed := np.count_nonzero((cables.source[share.cables] == 0) & (cables.length[share.cables] > 0)):
+        page.text(f"Do not order from this: {words.subject(int(guessed), 'length', 'are')} only assumed.", _WARNING)
+    if carried.set_aside and not share.title:
+        rows = words.subject(row_count(carried.set_aside), "row", "are")
+        page.text(f"Some cables with entries have changed or gone: {rows} on {schema.SET_ASIDE}.", _WARNING)
+    _totals(page, fabric, share)
+    page.section("Sheets")
+    for name in sheets:
+        page.text(_SHEETS[name], label=name)
+    if parts:
+        page.section("Workbooks for the crews")
+        for part in parts:
+            page.text(f"{part.path}: {words.count(len(part.cables), 'cable')} to pull", label=part.title)
+    page.section("Filling it in")
+    page.text(
+        "Write in the tinted columns of any sheet, and sort and filter as you like. Send the file back under the same "
+        "name: the next revision keeps your entries, and sets aside those for cables that have changed."
+    )
+    _rails(page, fabric)
+    _lengths(page, fabric, share.cables)
+    _remarks(page, job)
+    page.add_to(book, "Cover")
+
+
+def _totals(page: Page, fabric: Fabric, share: Share) -> None:
+    page.section("Totals")
+    if share.title:
+        metres = float(fabric.cables.length[share.cables].sum())
+        page.text(words.count(len(share.cables), "cable") + (f", {metres:,.0f} m" if metres else ""), label="To pull")
+        page.text(words.count(len(share.plugs), "cable end"), label="To connect")
+        page.text(f"in {schema.MAIN_FILE}, for the whole site", label="Bill")
+        return
+    whole = figures(fabric)
+    counts = {"GPU": whole.gpus, "node": whole.nodes, "switch": whole.switches, "rack": whole.racks}
+    page.text(", ".join(words.count(count, noun) for noun, count in counts.items() if count))
+    rows = {
+        each.name: [each.switches, each.links, each.cables, each.transceivers, each.cable_length, each.longest_cable]
+        for each in whole.networks
+    }
+    if len(rows) > 1:
+        *columns, longest = zip(*rows.values(), strict=True)
+        rows["All networks"] = [*map(sum, columns), max(longest)]
+    if rows:
+        headings = ("Network", "Switches", "Links", "Cables", "Optics", "Metres", "Longest (m)")
+        page.table(headings, [(name, *row) for name, row in rows.items()])
+
+
+def _rails(page: Page, fabric: Fabric) -> None:
+    rails = min(max((network.rails for network in fabric.networks), default=0), len(RAIL_COLOURS))
+    if rails > 1:
+        page.row([])
+        swatches = [Style(fill=colour, align="center", edges="....") for colour in RAIL_COLOURS[:rails]]
+        page.row(["Rail colours", *(f"rail {n + 1}" for n in range(rails))], [Style(bold=True), *swatches])
+
+
+def _lengths(page: Page, fabric: Fabric, rows: Ints) -> None:
+    page.section("Lengths and assumptions")
+    known = fabric.cables.length[rows] > 0
+    counts = totals(fabric.cables.source[rows], known, len(LengthSource))
+    for source, meaning in _SOURCES.items():
+        if counts[source]:
+            page.text(f"{words.count(int(counts[source]), 'cable')}, {meaning}", label=source.name.capitalize())
+    if not known.all():
+        page.text(words.count(int(np.count_nonzero(~known)), "cable"), label="No length known")
+    spares = fabric.design.paperwork.spares
+    share = f"{words.number(spares * 100)}% of cables and optics, rounded up on each line of the bill"
+    page.text(share if spares else "none", label="Spares")
+
+
+def _remarks(page: Page, job: Job) -> None:
+    page.section("Waivers")
+    for waiver in job.fabric.design.waivers:
+        page.text(waiver.reason, label=waiver.code)
+    if not job.fabric.design.waivers:
+        page.text("none")
+    if job.diagnostics:
+        page.section("Warnings and notes")
+    for diagnostic in job.diagnostics:
+        page.text(f"{diagnostic.severity.capitalize()}: {diagnostic.message.replace('`', '')}", label=diagnostic.code)

@@ -1,0 +1,86 @@
+"""The switch port maps, each laid out like its faceplate."""
+
+import numpy as np
+
+from fabricc.analysis.bundles import device_ranks, stations
+from fabricc.analysis.faceplate import faceplate
+from fabricc.analysis.port_map import STATES, PortMap, port_map
+from fabricc.backends.columns import Cell, Column
+from fabricc.backends.workbook.colours import RAIL_COLOURS, rail_fills
+from fabricc.backends.xlsx import Book, Layout, Style, grid_of
+from fabricc.backends.xlsx.rows import used
+from fabricc.backends.xlsx.styles import text_width
+from fabricc.ir.arrays import Ints, factorize, largest
+from fabricc.ir.fabric import Fabric
+
+_MOST_COLUMNS = 18  # a wider faceplate is folded, its left part above its right
+_WIDTH = 13.0
+_LINES = 4  # for each port: its label, the far device, the far port, the cable
+_TITLE = Style(size=11, bold=True)
+_TEXT = Style(size=7, align="center", shrink=True, edges=" - -")
+
+
+def add_faceplates(book: Book, fabric: Fabric, rows: Ints) -> None:
+    """`rows` are of `port_map`."""
+    ports, face = PortMap(*(column[rows] for column in port_map(fabric))), faceplate(fabric)
+    switch, first = factorize(*_order(fabric, ports.device))
+    across = largest(switch, face.column[ports.port] + 1, len(first))
+    fold, column = np.divmod(face.column[ports.port], _ceiling(across, _ceiling(across, _MOST_COLUMNS))[switch])
+    # A band is one row of cages. It is as deep as its most finely split cage, and has a title or a gap above it.
+    band, band_first = factorize(switch, fold, face.row[ports.port])
+    depth = largest(band, fabric.ports.split[ports.port], len(band_first)) * _LINES + 1
+    band_top = np.cumsum(depth) - depth
+    top = band_top[band] + 1 + fabric.ports.lane[ports.port] * _LINES
+    titles = band_top[factorize(switch[band_first])[1]]
+
+    shape = (int(depth.sum()), int(column.max()) + 1)
+    values: list[Cell] = []
+    cells, styles = np.full(shape, -1, np.int32), np.zeros(shape, np.int16)
+    heights = np.full(shape[0], 10)
+    lines = _lines(book, fabric, ports)
+    for line, (texts, style) in enumerate(lines):
+        found, codes = used(texts)
+        cells[top + line, column], styles[top + line, column] = codes + len(values), style
+        values += found
+        if line == 1:
+            longest = max(found, key=lambda name: len(str(name)))
+            heights[top + line] = 2 + 9 * min(int(text_width(str(longest), 7) // (_WIDTH - 3.5)) + 1, 8)
+    heights[top], heights[band_top], heights[titles] = 12, 4, 26
+    cells[titles, 0], styles[titles, 0] = np.arange(len(first)) + len(values), book.style(_TITLE)
+    values += [_title(fabric, device) for device in ports.device[first].tolist()]
+    footnote = "Each port: its number and rail, then the far device, the far port and the cable"
+    layout = Layout([_WIDTH] * shape[1], large_paper=True, footnote=footnote)
+    layout = layout._replace(breaks=book.paginate(heights, titles, layout))
+    book.add("Ports", grid_of(values, cells, styles, heights), layout)
+
+
+def _lines(book: Book, fabric: Fabric, ports: PortMap) -> list[tuple[Column, int | Ints]]:
+    rail, in_use = np.append(fabric.links.rail, 0)[ports.link], ports.state == 0
+    label, first = factorize(ports.port, rail)
+    labels = [fabric.ports.label[ports.port[row]] + (f"  rail {rail[row]}" if rail[row] else "") for row in first]
+    heads = [
+        book.style(_TEXT._replace(size=8, bold=True, fill=fill, edges="-- -")) for fill in (*RAIL_COLOURS, "ECEFF1")
+    ]
+    peer = _TEXT._replace(shrink=False, wrap=True)
+    peers = np.where(in_use, book.style(peer), book.style(peer._replace(italic=True, ink="707070")))
+    names, peer_rows = used(Column(fabric.names, ports.peer_device))
+    return [
+        (Column(labels, label), np.array(heads)[rail_fills(rail).rows]),
+        (Column([*names, *STATES], np.where(in_use, peer_rows, len(names) + ports.state)), peers),
+        (Column(fabric.ports.label, ports.peer_port), book.style(_TEXT)),
+        (Column(fabric.cable_ids, ports.cable), book.style(_TEXT._replace(bold=True, edges=" ---"))),
+    ]
+
+
+def _order(fabric: Fabric, devices: Ints) -> tuple[Ints, ...]:
+    return stations(fabric)[devices], -fabric.devices.u[devices], device_ranks(fabric)[devices]
+
+
+def _title(fabric: Fabric, device: int) -> str:
+    rack, u = int(fabric.devices.rack[device]), int(fabric.devices.u[device])
+    where = "" if rack < 0 else f"rack {fabric.site.rack_names[rack]}" + (f", U{u}" if u else "")
+    return "   ·   ".join(filter(None, (fabric.names[device], fabric.model_of(device).name, where)))
+
+
+def _ceiling(amount: Ints, step: Ints | int) -> Ints:
+    return -(-amount // step)

@@ -1,0 +1,44 @@
+"""The names by which a workbook is read back. A change to any of them is a new FORMAT."""
+
+import re
+
+FORMAT = 1
+FORMAT_HEADING = "fabricc workbook format"
+
+MAIN_FILE, PART_FOLDER, RETURNED_FOLDER = "cabling.xlsx", "cabling", "returned"
+CABLES, PULL, CONNECT, SET_ASIDE, AS_ISSUED = "Cables", "Pull", "Connect", "Set aside", "As issued"
+
+ID, END, WHY, CHANGED = "Cable", "End", "Why", "Changed"
+PART, LENGTH, LEGS = "Part", "Length (m)", "Legs"
+CONNECTED, ACTUAL_LENGTH = "Connected", "Actual length (m)"
+
+# What the crew fills in, with each column's width.
+CREW = {"Pulled": 7, "A connected": 9, "B connected": 9, "Tested": 7, ACTUAL_LENGTH: 8, "Initials": 8, "Note": 24}
+PULL_CREW = {name: CREW[name] for name in ("Pulled", ACTUAL_LENGTH, "Initials", "Note")}
+CONNECT_CREW = {CONNECTED: 9, "Initials": 8, "Note": 18}
+
+# What a row says that its cable is. An entry holds only while these do.
+A_END, B_END = (tuple(f"{end} {field}" for field in ("rack", "U", "device", "port")) for end in "AB")
+NEAR_END, FAR_END = ("Rack", "U", "Device", "Port"), ("Far rack", "Far U", "Far device", "Far port")
+DESCRIPTION = (*A_END, *B_END, PART, LENGTH, LEGS)
+
+# Any heading that is not here, or the crew's, belongs to a column that somebody added.
+WRITTEN = {
+    *(ID, END, WHY, CHANGED, *DESCRIPTION, *NEAR_END, *FAR_END),
+    *("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", "No.", "Of", "Medium", "Length source"),
+    *("Hall", "Side", "Module", "Far hall"),
+    *(f"{end} {field}" for end in "AB" for field in ("hall", "side", "OS port", "module")),
+}
+
+_SHEET = re.compile(rf"({CABLES}|{PULL}|{CONNECT}|{SET_ASIDE}|{AS_ISSUED})( \d+)?", re.IGNORECASE)
+
+
+def kind_of(sheet_name: str) -> str:
+    """`Cables` for `Cables 2`. Empty for a sheet that holds no entries."""
+    found = _SHEET.fullmatch(sheet_name.strip())
+    return found[1].capitalize() if found else ""
+
+
+def connected_column(end: str) -> str:
+    """The column of `Cables` for a tick on the connect list: `A connected`, or for a splitter's leg `A2 connected`."""
+    return f"{end} connected"
