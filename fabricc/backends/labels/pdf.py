@@ -85,7 +85,7 @@ def _is_western(text: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _qr_code(text: str) -> tuple[int, str]:
-    """Its size in modules, and its dark runs as PDF rectangles. Any mask scans; choosing one takes ten times as long."""
+    """Its size in modules, and its dark runs as PDF rectangles. Any mask scans, and to choose one is slow."""
     matrix = segno.make_qr(text, error="m", mask=2).matrix
     runs = ((y, run) for y, row in enumerate(matrix) for run in _DARK_RUN.finditer(bytes(row)))
     return len(matrix), " ".join(f"{run.start()} {y} {len(run[0])} 1 re" for y, run in runs)
