@@ -170,7 +170,7 @@ def _storage_bandwidth(view: Topology) -> float | None:
         return None
     local, uplinks = (
         np.minimum(given, taken),
-        np.where(view.ratios > 0, view.up_gbps, view.down_gbps * (view.level > 1)),
+        np.where(view.level > 1, view.down_gbps, view.claims[1]),
     )
     return float(local.sum() + min(np.minimum(side - local, uplinks).sum() for side in (given, taken)))
 

@@ -13,7 +13,7 @@ from fabricc.ir.arrays import Ints, largest, totals
 class Paths(NamedTuple):
     """Parallel links make separate paths. Latency is of the cables, and of the switches whose model states one."""
 
-    count: int
+    equal: int
     links: list[int]  # of the quickest
     devices: list[int]  # of the quickest, both ends included
     least_ns: float

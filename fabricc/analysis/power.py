@@ -94,4 +94,4 @@ def watts_without_feed(fabric: Fabric) -> Floats:
 def racks_lost_with_feed(fabric: Fabric) -> Flags:
     """By feed and rack, whether the other feeds fall short of what the rack draws."""
     left = watts_without_feed(fabric)
-    return (left == 0) | (left < rack_loads(fabric).watts - ROUNDING_WATTS)
+    return np.asarray((left == 0) | (left < rack_loads(fabric).watts - ROUNDING_WATTS))

@@ -77,11 +77,25 @@ class Topology:
         return np.flatnonzero(np.bincount(self.trunks.upper[self.level[self.trunks.lower] == 0], minlength=self._size))
 
     @cached_property
+    def claims(self) -> tuple[Floats, Floats]:
+        """For each switch, the bandwidth that may have to leave it, and the bandwidth that it has for that.
+
+        A top switch has only its links to its peers, which serve whatever hangs from it alone.
+        """
+        links, trunks, climbing = self.fabric.links, self.trunks, self._has_upper[self.fabric.devices.role]
+        rows = np.flatnonzero(self.links & ~self.climbs)
+        rows = rows[self.switches[links.a_device[rows]] & self.switches[links.b_device[rows]]]
+        across = sum(totals(end[rows], links.gbps[rows], self._size) for end in (links.a_device, links.b_device))
+        alone = np.bincount(trunks.lower, minlength=self._size)[trunks.lower] == 1
+        stranded = totals(trunks.upper[alone], trunks.gbps[alone], self._size) * (across > 0)
+        return np.where(climbing, self.down_gbps, stranded), np.where(climbing, self.up_gbps, across)
+
+    @cached_property
     def ratios(self) -> Floats:
-        """Each switch's downlink over its uplink bandwidth: 0 on a top tier, infinite if it has lost every uplink."""
+        """Each switch's ratio: 0 if nothing has to leave it, infinite if it has lost every uplink."""
+        leaving, room = self.claims
         with np.errstate(divide="ignore", invalid="ignore"):
-            ratios = self.down_gbps / self.up_gbps
-        return np.where(self.switches & self._has_upper[self.fabric.devices.role] & (self.down_gbps > 0), ratios, 0.0)
+            return np.where(self.switches & (leaving > 0), leaving / room, 0.0)
 
     @cached_property
     def ratio(self) -> float:

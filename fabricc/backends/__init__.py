@@ -22,6 +22,7 @@ BACKENDS = {
     "report": Backend("report", True, "report.html"),
     "summary": Backend("summary", True, "summary.json"),
     "labels": Backend("labels", False, "labels.csv, and sheets of labels as PDF"),
+    "cvt-legacy": Backend("cvt_legacy", False, "cvt-legacy/, for the Cable Validation Tool up to 1.6"),
     "ibsim": Backend("ibsim", False, "ibsim/, to route the fabric before it is bought"),
     "slurm": Backend("slurm", False, "slurm/, the topology for the scheduler"),
     "netbox": Backend("netbox", False, "netbox/, for bulk import"),

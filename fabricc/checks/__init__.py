@@ -13,6 +13,10 @@ from fabricc.diagnostics.codes import EXPLANATIONS, NEVER_WAIVED
 from fabricc.ir.fabric import Fabric
 
 
+# What is only a consequence when the other is an error: no parts suit a cage that must run two ways.
+_CAUSES = {"no-medium": "port-conflict"}
+
+
 class Check(NamedTuple):
     code: str
     explanation: str
@@ -46,7 +50,8 @@ def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagno
             found.add(error("unknown-name", f"there is no check `{waiver.code}`", waiver.span, help=way_out))
         elif waiver.code in NEVER_WAIVED:
             found.add(error("invalid-value", f"`{waiver.code}` cannot be waived", waiver.span))
-    return found.diagnostics
+    errors = {diagnostic.code for diagnostic in found.diagnostics if diagnostic.severity == "error"}
+    return [diagnostic for diagnostic in found.diagnostics if _CAUSES.get(diagnostic.code) not in errors]
 
 
 def _softened(diagnostic: Diagnostic, fabric: Fabric) -> Diagnostic:

@@ -2,6 +2,7 @@
 
 The ratio of a switch is its downlink bandwidth over its uplink bandwidth, on the links that are built. Attached ports
 and peer links count on neither side. The limit is 1:1, non-blocking, unless the tier states another.
+A top tier has no uplinks; if it states a `ratio`, that is held against the links that join its switches.
 
 Give the tier more `uplinks`, restore what is omitted above it, or state the `ratio` that you mean.
 """
@@ -23,7 +24,13 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         for role in view.tiers:
             limit = role.tier.ratio if role.tier else 1.0
             over = role.devices[view.ratios[role.rows] > limit + EPSILON]
-            if not len(over):
+            if not len(over) or (view.is_top(role) and not (role.tier and "ratio" in role.tier.stated)):
+                continue
+            if view.is_top(role):
+                leaving, room = (words.speed(float(gbps[over[0]])) for gbps in view.claims)
+                message = f"{words.subject(len(over), role.name, 'exceed')} {words.ratio(limit)} towards a peer"
+                label = f"{fabric.names[over[0]]} has {leaving} down, and {room} across"
+                yield error(CODE, message, role.span, label, help="state more `peer_links`, or a higher `ratio`")
                 continue
             worst = int(over[view.ratios[over].argmax()])
             down, up, uplinks = float(view.down_gbps[worst]), float(view.up_gbps[worst]), int(view.uplinks[worst])

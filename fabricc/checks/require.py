@@ -97,8 +97,9 @@ def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, .
     if (name := names[-1]) not in chosen[0]:
         way_out = words.suggest(name, chosen[0], "there are")
         raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", steps[-1].span, help=way_out))
-    worst = {"bisection": min, "single_points": sum}.get(name, max)
-    return Quantity(Fraction(worst([row[name][0] for row in chosen])), chosen[0][name][1])
+    values = [row[name][0] for row in chosen]
+    worst = {"bisection": min(values), "single_points": sum(values)}.get(name, max(values))
+    return Quantity(Fraction(worst), chosen[0][name][1])
 
 
 def _parts(owner: Measured) -> dict[str, Measured]:

@@ -66,7 +66,8 @@ def _figures(failure: Failure) -> tuple[str, ...]:
 def _table(network: str, failures: list[Failure]) -> str:
     rows = [(failure.loss, failure.role, *_figures(failure), failure.worst) for failure in failures]
     points = [
-        f"{failure.single_points:,} of {words.count(failure.cases, f'{failure.role} {failure.loss}'.strip())}, such as {failure.worst}"
+        f"{failure.single_points:,} of {words.count(failure.cases, f'{failure.role} {failure.loss}'.strip())}, "
+        f"such as {failure.worst}"
         for failure in failures
         if failure.single_points
     ]

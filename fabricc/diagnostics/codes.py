@@ -31,6 +31,10 @@ The limits are above any real cluster, so this is usually a slip in a count.""",
     "unreadable": """A file that the design names cannot be read.
 
 Names are relative to the file that holds the statement.""",
+    "sheet": """A table that fabricc reads has a bad cell, or its columns cannot be told apart.
+
+The message gives the sheet and the cell. A port that a spreadsheet has turned into a date must be typed again, in a
+column formatted as text. `fabricc import --column` names a column that has an unusual heading.""",
     "no-medium": """No allowed cable can join two ports.
 
 Either the cages share no medium (RJ45 and QSFP28), or `media` allows only cables with their own plugs where the ports
@@ -44,6 +48,10 @@ Lengths are then marked `assumed`. They are good for a budget; describe the real
     "borrowed-port": """An `attach` found no free port, and took one that belongs to an omitted node.
 
 This is the one kind of cable that moves when the design is built out. To avoid it, leave ports free on the tier.""",
+    "asbuilt": """The tables of an existing fabric leave something open, and fabricc says how it read them.
+
+One name may stand for several devices, a speed may be missing, or a port may not be on its device's model. Correct the
+tables, which are yours to edit.""",
     "lanes": """The two ends of a link run lanes of different speeds.
 
 A 200G port of a four-way OSFP split has two lanes, where a QSFP56 port needs four. Plain cables cannot join them, so

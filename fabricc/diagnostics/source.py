@@ -1,6 +1,7 @@
 """Users' files as text, and places in them."""
 
 import codecs
+import re
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,9 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 class Unreadable(Exception):
@@ -90,11 +94,10 @@ def decode(data: bytes) -> str:
     if encoding:
         text = data.decode(encoding, errors="replace")
     else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+        text = data.decode("utf-8-sig", errors="surrogateescape")
+        # Stray bytes are Windows-1252, even in a file that is otherwise UTF-8: it has been through two editors.
+        if not text.isascii():
+            text = _STRAY_BYTES.sub(lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text)
     return normalise_line_ends(text)
 
 

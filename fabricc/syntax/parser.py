@@ -56,6 +56,11 @@ def parse(source: Source, log: Log) -> tuple[Statement, ...]:
     return ()
 
 
+def tokens(text: str) -> list[Token]:
+    """Of a text that parses. Comments lie between them, or inside a comma's."""
+    return list(_parser().parse_interactive(text, start="start").iter_parse())
+
+
 def parse_expression(source: Source) -> Expression:
     try:
         tree = _parser().parse(source.text, start="value")

@@ -120,8 +120,8 @@ class Damage:
             case, switch = np.divmod(lost.keys, self._size)
             if (dead := lost.values >= self._up[switch] * _ALL_BUT_ROUNDING).any():
                 owner, edge = self._edges_below(switch[dead])
-                more = (case[dead][owner], edge, self.capacity[edge])
-                cuts = self._merged(Cuts(*map(np.concatenate, zip(cuts, more, strict=True))))
+                cases, edges = np.append(cuts.case, case[dead][owner]), np.append(cuts.edge, edge)
+                cuts = self._merged(Cuts(cases, edges, np.append(cuts.gbps, self.capacity[edge])))
         return cuts
 
     def _ratios(self, cases: int, cuts: Cuts, lost_up: _Sparse) -> Floats:
@@ -152,7 +152,8 @@ class Damage:
             product = live * below * down / np.where(live, up, 1)
             changed = _Sparse.summing(np.concatenate([changed.keys, keys]), np.concatenate([changed.values, product]))
         case, switch = np.divmod(changed.keys, size)
-        return np.maximum(largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch))
+        worst: Floats = np.maximum(largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch))
+        return worst
 
     def _worst_unchanged(self, cases: int, case: Ints, switch: Ints) -> Floats:
         """With the switches ranked from the worst, the first rank that each case has left alone."""
@@ -160,4 +161,4 @@ class Damage:
         rank = np.argsort(ranked)[switch]
         order = np.argsort(case * self._size + rank)
         unbroken = np.bincount(case[order][rank[order] == rank_within(case[order])], minlength=cases)
-        return self._product[ranked[unbroken]]
+        return np.asarray(self._product[ranked[unbroken]])

@@ -59,7 +59,8 @@ def failures_by(fabric: Fabric, network: int, loss: str) -> list[Failure]:
     damage = _damage(fabric, network)
     if not len(damage.links) or not len((cases := KINDS[loss](damage)).role):
         return []
-    kind = first = np.arange(len(cases.role))
+    kind: Ints = np.arange(len(cases.role))
+    first = kind
     if cases.local:
         kind, first = _symmetry(fabric, network).kinds(cases.role, cases.cuts)
     outcomes = Outcomes(*(values[kind] for values in _outcomes(damage, cases.cuts, first, len(kind))))
