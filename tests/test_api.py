@@ -34,7 +34,7 @@ def test_errors_are_one_exception():
 def test_text_that_looks_like_a_formula_stays_text(tmp_path):
     fabric = fabricc.compile_text('node n: DGX_H100 { name "=1+1, \\"x\\"" }')
     assert fabric.table("devices")[0]["device"] == '=1+1, "x"'
-    assert read_csv(fabric.emit(tmp_path, ["devices"])[0])[0]["device"] == "'=1+1, \"x\""
+    assert read_csv(fabric.emit(tmp_path, ["devices"])[0])[0]["device"] == '\'=1+1, "x"'
 
 
 def test_check_loads_no_heavy_library():

@@ -70,7 +70,10 @@ def test_a_name_is_only_a_label():
 
 
 def test_default_names_and_ids_survive_growth():
-    small, large = fabric_of(POD), fabric_of(POD.replace("su[2]", "su[3]").replace("[16]", "[20]").replace("[8]:", "[10]:"))
+    small, large = (
+        fabric_of(POD),
+        fabric_of(POD.replace("su[2]", "su[3]").replace("[16]", "[20]").replace("[8]:", "[10]:")),
+    )
     assert set(small.names) < set(large.names)
     assert {key for key in small.cable_ids if key.startswith("DGX")} < set(large.cable_ids)
 
@@ -89,7 +92,10 @@ def test_attach_borrows_only_when_nothing_is_free():
 
 
 def test_a_hand_written_link_replaces_one_and_moves_nothing():
-    before, after = joined(POD), joined(POD + "link su[1].dgx[2].compute[1] to su[1].leaf[1].data[31]\n" + 'allow ratio "x"')
+    before, after = (
+        joined(POD),
+        joined(POD + "link su[1].dgx[2].compute[1] to su[1].leaf[1].data[31]\n" + 'allow ratio "x"'),
+    )
     assert after == before | {("su01-dgx02", "OSFP4P2"): ("compute-su01-r1-leaf01", "16/1")}
 
 
@@ -158,13 +164,19 @@ def test_the_management_network_serves_all_that_the_compiler_adds(oob_first):
     managed = {link["a_device"] for link in rows(fabric, "links") if link["network"] == "oob" and link["gbps"] == 1}
     assert managed == {d["device"] for d in devices if d["role"] in ("dgx", "pdu") or d["network"] == "compute"}
     assert whole.pdus == 2 * whole.racks == 2 * len({device["rack"] for device in devices})
-    assert Counter(device["feed"] for device in devices if device["kind"] == "pdu") == {"A": whole.racks, "B": whole.racks}
+    assert Counter(device["feed"] for device in devices if device["kind"] == "pdu") == {
+        "A": whole.racks,
+        "B": whole.racks,
+    }
 
 
 def test_uplinks_can_be_attached_to_another_network():
-    design = DUAL_HOMED + """
+    design = (
+        DUAL_HOMED
+        + """
         network oob: ethernet { tier tor[2]: SN2201 over dgx.bmc; attach tor.uplink[1..2] to inband.leaf }
     """
+    )
     links = joined(design)
     assert [links["oob-tor02", port] for port in ("49", "50")] == [("inband-r1-leaf01", "6"), ("inband-r2-leaf01", "6")]
     assert figures(fabric_of(design)).networks[1].islands == 1

@@ -17,7 +17,9 @@ def after_losing(graph, links, lost):
     """The ratio, bisection, and GPUs degraded and cut off, worked out afresh on the links that are left."""
     left = nx.MultiDiGraph()
     left.add_nodes_from(graph)
-    left.add_weighted_edges_from((k["a_device"], k["b_device"], k["gbps"]) for n, k in enumerate(links) if n not in lost)
+    left.add_weighted_edges_from(
+        (k["a_device"], k["b_device"], k["gbps"]) for n, k in enumerate(links) if n not in lost
+    )
     had_uplinks = {link["a_device"] for link in links}
     by_level = sorted(graph, key=lambda name: graph.nodes[name]["level"])
     for name in reversed(by_level):
@@ -73,7 +75,9 @@ def test_the_worst_of_each_loss_agrees_with_brute_force():
         depths.add(max(role.level for role in fabric.roles))
         reported = {(failure.loss, failure.role): failure for failure in worst_failures(fabric)}
         for kind, cases in single_losses(fabric, links).items():
-            ratio, bisection, degraded, cut_off = zip(*(after_losing(graph, links, c) for c in cases.values()), strict=True)
+            ratio, bisection, degraded, cut_off = zip(
+                *(after_losing(graph, links, c) for c in cases.values()), strict=True
+            )
             ours = reported[kind]
             expected = pytest.approx((max(ratio), min(bisection), max(degraded), max(cut_off)))
             assert (ours.ratio, ours.bisection, ours.gpus_degraded, ours.gpus_cut_off) == expected, (seed, kind)
@@ -81,7 +85,9 @@ def test_the_worst_of_each_loss_agrees_with_brute_force():
 
 
 def test_superpod_losses_by_arithmetic():
-    table = {(f["loss"], f["role"]): f for f in json.loads(run("failures", SUPERPOD, "--format", "json").out)["failures"]}
+    table = {
+        (f["loss"], f["role"]): f for f in json.loads(run("failures", SUPERPOD, "--format", "json").out)["failures"]
+    }
     assert table["link", "spine"]["ratio"] == round(32 / 31, 4)
     assert table["switch", "spine"]["ratio"] == round(32 / 30, 4)
     assert (table["switch", "leaf"]["gpus_degraded"], table["switch", "leaf"]["gpus_cut_off"]) == (32 * 8, 0)

@@ -23,7 +23,13 @@ def contents(folder):
 
 def build(folder, units, emit="links,cables", **options):
     argv = ["build", SUPERPOD, "-o", folder, "-D", f"units={units}", "--emit", emit]
-    return subprocess.Popen([sys.executable, "-m", "fabricc", *argv], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True, **options)
+    return subprocess.Popen(
+        [sys.executable, "-m", "fabricc", *argv],
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+        **options,
+    )
 
 
 def test_two_builds_give_the_same_bytes(tmp_path):
@@ -63,7 +69,9 @@ def test_no_path_leaves_the_folder(path, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("stored", ['{"format": 1, "outputs": {"g": {"fabric": "", "files": {"../x": ""}}}}', '{"format": 2}', "[", "[]"])
+@pytest.mark.parametrize(
+    "stored", ['{"format": 1, "outputs": {"g": {"fabric": "", "files": {"../x": ""}}}}', '{"format": 2}', "[", "[]"]
+)
 def test_a_manifest_that_cannot_be_trusted_stops_the_build(stored, tmp_path):
     (tmp_path / ".fabricc.json").write_text(stored)
     with pytest.raises(Unreadable):

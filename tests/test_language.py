@@ -14,7 +14,15 @@ SMALL = "node dgx[4]: DGX_H100" + NETWORK
 
 @pytest.mark.parametrize(
     ("expression", "value"),
-    [("2 + 3 * 2", 8), ("(2 + 3) div 2", 2), ("17 mod 5", 2), ("12 / 4", 3), ("9 - 4 - 1", 4), ("-1 + 3", 2), ("800G / 400G", 2)],
+    [
+        ("2 + 3 * 2", 8),
+        ("(2 + 3) div 2", 2),
+        ("17 mod 5", 2),
+        ("12 / 4", 3),
+        ("9 - 4 - 1", 4),
+        ("-1 + 3", 2),
+        ("800G / 400G", 2),
+    ],
 )
 def test_counts_are_expressions(expression, value):
     assert figures(fabric_of(f"node dgx[{expression}]: DGX_H100" + NETWORK)).nodes == value
@@ -183,7 +191,10 @@ AS_SAVED = {
     "windows-1252": CLEAN.replace('"gpu{n}"', "“gpu{n}”").encode("cp1252"),
     "tabs": CLEAN.replace(" ", "\t").encode(),
     "no-break spaces": CLEAN.replace("400G", "400 Gb/s").replace(" ", "\xa0").encode(),
-    "letter case": CLEAN.replace("DGX_H100", "dgx_h100").replace("400G", "400gbps").replace("infiniband", "InfiniBand").encode(),
+    "letter case": CLEAN.replace("DGX_H100", "dgx_h100")
+    .replace("400G", "400gbps")
+    .replace("infiniband", "InfiniBand")
+    .encode(),
 }
 
 

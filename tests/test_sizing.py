@@ -123,10 +123,13 @@ def test_a_split_that_disables_the_next_cage_is_honoured():
 
 
 def test_node_types_with_different_adapter_numbers_share_rails():
-    design = pod(units=1, nodes=4) + """
+    design = (
+        pod(units=1, nodes=4)
+        + """
         server Other: DGX_H100 { ports compute { rdma_name "mlx5_{port + 20}" } }
         set dgx[3..] { model Other }
     """
+    )
     on_leaf = [link["a_rdma"] for link in rows(fabric_of(design), "links") if "r2-leaf" in link["b_device"]]
     assert on_leaf == ["mlx5_3", "mlx5_3", "mlx5_22", "mlx5_22"]
 

@@ -12,7 +12,6 @@ from fabricc.diagnostics import Diagnostic, Label, Log, error, words
 from fabricc.diagnostics.codes import EXPLANATIONS, NEVER_WAIVED
 from fabricc.ir.fabric import Fabric
 
-
 # What is only a consequence when the other is an error: no parts suit a cage that must run two ways.
 _CAUSES = {"no-medium": "port-conflict"}
 

@@ -97,7 +97,9 @@ def decode(data: bytes) -> str:
         text = data.decode("utf-8-sig", errors="surrogateescape")
         # Stray bytes are Windows-1252, even in a file that is otherwise UTF-8: it has been through two editors.
         if not text.isascii():
-            text = _STRAY_BYTES.sub(lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text)
+            text = _STRAY_BYTES.sub(
+                lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
+            )
     return normalise_line_ends(text)
 
 

@@ -11,7 +11,10 @@ _INDENT = "  "
 _TIGHT_BEFORE = {"LSQB", "RSQB", "RPAR", "_COMMA", "DOT", "DOTS", "COLON", "_END"}
 _TIGHT_AFTER = {"LSQB", "LPAR", "DOT", "DOTS", "RATIO", "NEGATIVE"}
 _ENDS_A_VALUE = {"NUMBER", "NAME", "STRING", "RPAR", "RSQB"}
-_UNITS = {unit.lower(): unit for unit in ("mm", "cm", "m", "km", "ft", "U", "W", "kW", "MW", "kg", "lb", "ns", "us", "dB", "dB/km")}
+_UNITS = {
+    unit.lower(): unit
+    for unit in ("mm", "cm", "m", "km", "ft", "U", "W", "kW", "MW", "kg", "lb", "ns", "us", "dB", "dB/km")
+}
 _UNITS |= {scale + rest: scale.upper() for scale in "gt" for rest in ("", "b", "e", "be", "bps", "b/s", "bit/s")}
 _MEANT_AS_WRITTEN = ("GB/s", "TB/s", "mW")
 
@@ -33,7 +36,11 @@ class _Line:
     def code(self) -> str:
         text, before = "", ""
         for piece in self.pieces:
-            tight = piece.kind in (*_TIGHT_BEFORE, "RATIO") or before in _TIGHT_AFTER or (before, piece.kind) == ("LBRACE", "RBRACE")
+            tight = (
+                piece.kind in (*_TIGHT_BEFORE, "RATIO")
+                or before in _TIGHT_AFTER
+                or (before, piece.kind) == ("LBRACE", "RBRACE")
+            )
             text += piece.text if tight or not text else f" {piece.text}"
             before = piece.kind
         return text
@@ -61,7 +68,9 @@ def _pieces(text: str) -> list[_Piece]:
         position, kind = start + (1 if token.type == "_COMMA" else len(token)), token.type
         if kind == "MINUS" and (len(statement) < 2 or statement[-1] not in _ENDS_A_VALUE):
             kind = "NEGATIVE"
-        elif kind == "COLON" and (statement[0] in ("NAME", "PARAM", "REQUIRE") or statement.count("LPAR") > statement.count("RPAR")):
+        elif kind == "COLON" and (
+            statement[0] in ("NAME", "PARAM", "REQUIRE") or statement.count("LPAR") > statement.count("RPAR")
+        ):
             kind = "RATIO"
         piece = _Piece("NEWLINE" if token == "\n" else kind, _spelt(kind, text[start:position]))
         statement = [] if kind in ("_END", "LBRACE") else [*statement[:64], kind]
@@ -103,7 +112,9 @@ def _lines(pieces: list[_Piece]) -> list[_Line]:
         elif piece.kind != "_END" or (line.pieces and last not in ("_END", "LBRACE")):
             closes = piece.kind == "RBRACE" and piece.spans_lines
             depth -= closes
-            if line.pieces and (closes or (line.pieces[-1].spans_lines and piece.kind != "_END") or _follows_block(line)):
+            if line.pieces and (
+                closes or (line.pieces[-1].spans_lines and piece.kind != "_END") or _follows_block(line)
+            ):
                 lines.append(line := _Line(depth))
             if closes:
                 line.depth = depth

@@ -152,7 +152,9 @@ class Damage:
             product = live * below * down / np.where(live, up, 1)
             changed = _Sparse.summing(np.concatenate([changed.keys, keys]), np.concatenate([changed.values, product]))
         case, switch = np.divmod(changed.keys, size)
-        worst: Floats = np.maximum(largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch))
+        worst: Floats = np.maximum(
+            largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch)
+        )
         return worst
 
     def _worst_unchanged(self, cases: int, case: Ints, switch: Ints) -> Floats:
