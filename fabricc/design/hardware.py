@@ -101,6 +101,8 @@ class Model(Item):
     topo_type: Annotated[str | None, Setting("text", "Its system type in InfiniBand topology files")] = None
     topo_chip: Annotated[str | None, Setting("text", "Its chip in InfiniBand topology files")] = None
     throughput: Annotated[float | None, Setting("throughput", "What a storage node can serve")] = None
+    usual_switch: Annotated[str | None, Setting("name", "The switch that `fabricc plan` gives a server")] = None
+    manager: Annotated[str | None, Setting("name", "The appliance that `fabricc plan` offers with a switch")] = None
     capacity: Annotated[float | None, Setting("power", "What a PDU can deliver")] = None
 
 

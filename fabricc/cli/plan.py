@@ -1,0 +1,145 @@
+"""`fabricc plan`."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from textwrap import fill
+
+from fabricc.backends.folder import write_file
+from fabricc.cli import UsageError
+from fabricc.cli.hardware import add_hardware_argument, read_catalog
+from fabricc.cli.terminal import aligned, progress, show_diagnostics
+from fabricc.diagnostics import Fault, error, words
+from fabricc.planner import BadRequest, Candidate, Kit, NoPlan, choose_kit, plan
+
+_COUNT = re.compile(r"([0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3})(k?)", re.IGNORECASE)
+_RATIO = re.compile(r"([0-9]{1,4}(?:\.[0-9]{1,4})?)(?:\s*:\s*([0-9]{1,4}(?:\.[0-9]{1,4})?))?")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--gpus", type=_count, required=True, metavar="N", help="the GPUs wanted, like 1000 or 50k")
+    add("--node", required=True, metavar="MODEL", help="a server or a rack-scale system; see `fabricc catalog`")
+    add("--switch", metavar="MODEL", help="the switch of every tier (default: the node's usual one)")
+    add(
+        "--ratio",
+        type=_ratio,
+        default=1.0,
+        metavar="D:U",
+        help="the most that leaves are oversubscribed (default: 1:1)",
+    )
+    add("--grow-to", type=_count, metavar="N", help="size the fabric for this many GPUs, and build only part")
+    add_hardware_argument(parser)
+    add("--pick", type=_count, metavar="N", help="choose the listed design of N GPUs (default: the least that will do)")
+    add("-o", "--output", type=Path, metavar="FILE", help="write the chosen design to this new .fab file")
+    add("--format", choices=("text", "json"), default="text", help="json prints one object (default: text)")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.grow_to and args.grow_to < args.gpus:
+        raise UsageError(f"--grow-to {args.grow_to} is less than --gpus {args.gpus}")
+    catalog, others = read_catalog(args.hardware)
+    if others:
+        message = f"`{others[0].keyword}` would become part of every plan"
+        raise Fault(error("invalid-value", message, others[0].head, help="give --hardware a file of hardware alone"))
+    target = args.output or Path("plan.fab")
+    imports = [Path(os.path.relpath(args.hardware, target.parent)).as_posix()] if args.hardware else []
+    try:
+        kit = choose_kit(catalog, args.node, args.switch, args.ratio)
+        with progress() as step:
+            found = plan(kit, args.gpus, args.grow_to, name=str(target), imports=imports, progress=step)
+    except BadRequest as failure:
+        raise UsageError(str(failure)) from None
+    except NoPlan as failure:
+        print(f"error: there is no sound design: {failure}", file=sys.stderr)
+        if args.format == "json":
+            print(json.dumps({"designs": [], "reason": str(failure)}, indent=2))
+        return 1
+    chosen = _chosen(found, args.gpus, args.pick)
+    show_diagnostics(chosen.warnings)
+    if args.output:
+        _write(args.output, chosen.text)
+    if args.format == "json":
+        print(json.dumps({"designs": [_record(one, one is chosen) for one in found]}, indent=2))
+    else:
+        print(_listing(kit, found, chosen, args.output))
+    return 0
+
+
+def _count(text: str) -> int:
+    if not (found := _COUNT.fullmatch(text.strip())) or not (number := int(re.sub("[,_]", "", found[1]))):
+        raise argparse.ArgumentTypeError(f"`{text}` is not a count of GPUs, like 1000 or 50k")
+    return number * (1000 if found[2] else 1)
+
+
+def _ratio(text: str) -> float:
+    if not (found := _RATIO.fullmatch(text.strip())) or not float(found[1]) or not float(found[2] or 1):
+        raise argparse.ArgumentTypeError(f"`{text}` is not a ratio, like 3:1")
+    return float(found[1]) / float(found[2] or 1)
+
+
+def _chosen(found: list[Candidate], gpus: int, pick: int | None) -> Candidate:
+    for candidate in found:
+        if candidate.figures.gpus == pick or (pick is None and candidate.figures.gpus >= gpus):
+            return candidate
+    raise UsageError(f"--pick {pick}: the designs have {words.listed((one.figures.gpus for one in found), 'or')} GPUs")
+
+
+def _write(path: Path, text: str) -> None:
+    """A design that is there already may hold hours of work, so it is never replaced."""
+    if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == text.encode()):
+        raise UsageError(f"{path} exists already; remove it, or name another file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, text)
+
+
+def _record(candidate: Candidate, chosen: bool) -> dict[str, object]:
+    network = candidate.figures.networks[0]
+    return {
+        **candidate.figures.as_record(),
+        "tiers": {tier.name: tier.switches for tier in network.tiers},
+        "ratio": network.as_record()["ratio"],
+        "islands": network.islands,
+        "room_to_grow": candidate.room,
+        "layout": candidate.layout,
+        "chosen": chosen,
+        "design": candidate.text,
+    }
+
+
+def _listing(kit: Kit, found: list[Candidate], chosen: Candidate, written: Path | None) -> str:
+    head = ("", "GPUs", "tiers", "switches", "ratio", "cables", "optics", "racks", "power", "room", "layout")
+    rows = [head, *(("*" * (one is chosen), *_row(one)) for one in found)]
+    title = f"{kit.item.name} on {kit.switch.name}: {kit.protocol}, {words.count(kit.rails, 'rail')}"
+    title += (
+        f" at {words.speed(kit.node_gbps)}"
+        + f", of the {words.speed(kit.group.port_speed)} that its ports can run"
+        * (kit.node_gbps < kit.group.port_speed)
+    )
+    notes = ["room: the GPUs that can be added without moving a cable"]
+    if any(one.figures.devices_without_power for one in found):
+        notes.append("power: leaves out the models that have no figure")
+    size = words.count(chosen.figures.gpus, "GPU")
+    outcome = f"wrote {written}, with {size}" if written else f"`-o FILE` writes the design of {size}"
+    outcome += "; `--pick N` chooses another" * (len(found) > 1 and not written)
+    return "\n\n".join(
+        filter(None, (title, aligned(rows, right=range(1, 10)), fill(chosen.caveat, 100), "\n".join([*notes, outcome])))
+    )
+
+
+def _row(candidate: Candidate) -> tuple[str, ...]:
+    whole, network = candidate.figures, candidate.figures.networks[0]
+    islands = words.count(network.islands, "subnet" if network.protocol == "infiniband" else "island")
+    return (
+        f"{whole.gpus:,}",
+        " + ".join(f"{tier.switches:,}" for tier in network.tiers),
+        f"{whole.switches:,}",
+        words.ratio(network.ratio),
+        *(f"{count:,}" for count in (whole.cables, whole.transceivers, whole.racks)),
+        words.power(whole.power),
+        f"{candidate.room:,}",
+        candidate.layout + f"; {islands}" * (network.islands > 1),
+    )
