@@ -1,18 +1,32 @@
 """Halls, and every place in them where a rack can stand."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
+from fabricc.diagnostics import Span
 from fabricc.ir.arrays import Floats, Ints
 from fabricc.ir.tables import Table, column
+from fabricc.ir.trays import Trays
+
+
+class Use(IntEnum):
+    """What automatic placement keeps a rack position for."""
+
+    ANY = 0
+    NODES = 1
+    LEAVES = 2
+    GAP = 3  # no rack can stand here
 
 
 @dataclass(frozen=True, eq=False)
 class Racks(Table):
-    """Each rack position, empty or not. A rack exists where a device stands in it."""
+    """Each rack position, empty or not, hall by hall and row by row. A rack exists where a device stands in it."""
 
     hall: Ints = column(np.int32)
     row: Ints = column(np.int32)  # from 1, in its hall
@@ -20,6 +34,34 @@ class Racks(Table):
     x: Floats = column(np.float64)  # of its centre, in metres
     y: Floats = column(np.float64)
     type: Ints = column(np.int32, 0)  # into `Site.rack_types`
+    usual_type: Ints = column(np.int32, 0)  # its type unless its devices ask for another
+    use: Ints = column(np.int8, Use.ANY)
+
+
+@dataclass(frozen=True, eq=False)
+class Patches(Table):
+    """Each link that runs as cord, trunk and cord. `trunk` is into `Floor.trunks`; the runs are in metres."""
+
+    link: Ints = column(np.int32)
+    trunk: Ints = column(np.int32)
+    a_panel: Ints = column(np.int32)
+    a_port: Ints = column(np.int32)
+    b_panel: Ints = column(np.int32)
+    b_port: Ints = column(np.int32)
+    a_run: Floats = column(np.float64, 0.0)
+    trunk_run: Floats = column(np.float64, 0.0)
+    b_run: Floats = column(np.float64, 0.0)
+
+
+class Host(NamedTuple):
+    """A row of a `hosts_from` sheet. With no `device`, it names whatever stands at its rack and U."""
+
+    device: str
+    name: str
+    rack: int
+    u: int
+    span: Span
+    address: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +71,8 @@ class Site:
     rack_names: tuple[str, ...] = ()
     rack_types: tuple[RackType, ...] = ()
     assumed: bool = False  # the design gave no hall
+    trays: Trays = field(default_factory=Trays)
+    listed: tuple[Ints | None, ...] = ()  # the racks of each `place`; None if they were refused
+    hosts: tuple[Host, ...] = ()
+    surveyed: Mapping[tuple[int, int], float] = field(default_factory=dict)  # metres, by racks, the lower first
+    patches: Patches = field(default_factory=Patches.of)

@@ -1,56 +1,192 @@
-"""Lays out the floor and puts each device in a rack."""
+"""Lays out the floor and puts each device, omitted or not, in a rack."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from fabricc.design.floor import Hall
-from fabricc.design.hardware import RackType
-from fabricc.diagnostics import Log, note
-from fabricc.ir.arrays import Ints
+from fabricc.diagnostics import Log, error, limits, note, words
+from fabricc.ir.arrays import Flags, Floats, Ints, groups, largest
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.floor import Racks, Site
+from fabricc.ir.floor import Site, Use
+from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
-from fabricc.passes.select import select_devices
+from fabricc.ir.tables import LinkKind
+from fabricc.passes.panels import panel_heights
+from fabricc.passes.place_demand import Demand
+from fabricc.passes.place_near import place_role
+from fabricc.passes.place_room import Room
+from fabricc.passes.place_rows import Bays, appliances, assumed_hall, form_bays, share_racks, stand_racks
+from fabricc.passes.place_sheets import with_lengths_and_hosts, with_rack_sheets
+from fabricc.passes.place_site import check_rack_names, lay_out, rack_types, with_places, with_trays
+from fabricc.passes.place_stated import Stated, selected
 
 
 def place_nodes(fabric: Fabric, log: Log) -> Fabric:
-    halls = fabric.design.floor.halls
-    if not halls:
-        side = int((len(fabric.devices) * 3 + 60) ** 0.5)
-        halls = (Hall(span=fabric.design.span, name="a", rows=side // 3 + 2, racks=side * 2),)
-        log.add(note("assumed-floor", "the design has no `hall`, so the floor and its lengths are assumed"))
-    cells = [(h, row, n) for h, hall in enumerate(halls) for row in range(hall.rows) for n in range(hall.racks)]
-    racks = Racks.of(
-        len(cells),
-        hall=[h for h, _, _ in cells],
-        row=[row + 1 for _, row, _ in cells],
-        position=[n + 1 for _, _, n in cells],
-        x=[(n + 0.5) * halls[h].rack_pitch for h, _, n in cells],
-        y=[(row + 0.5) * halls[h].row_pitch for h, row, _ in cells],
-    )
-    names = tuple(f"{halls[h].name.upper()}{row + 1:02}-{n + 1:02}" for h, row, n in cells)
-    default = fabric.design.catalog.find(RackType, "rack_type", fabric.design.floor.rack or "RACK", fabric.design.span)
-    fabric = replace(fabric, site=Site(halls, racks, names, (default,), not fabric.design.floor.halls))
-    return _place(fabric, [role for role in fabric.roles if role.kind == "node"])
+    design = fabric.design
+    site = with_rack_sheets(design, lay_out(design, design.floor.halls, rack_types(design, log), log), log)
+    fabric, demand = _with_site(fabric, site, log), Demand(fabric)
+    if not len(fabric.devices) and not any(network.tiers for network in fabric.networks):
+        return fabric
+    room = Room(fabric, demand.panel_height)
+    usual = int(np.bincount(site.racks.usual_type, minlength=1).argmax())
+    demand.count_racks(room, usual)
+    small, told = appliances(room), np.zeros(len(fabric.devices), np.bool_)
+    for place in design.floor.placements if site.halls else ():
+        told[selected(fabric, place)] = True
+    nodes: Ints = np.flatnonzero(~small & ~told)
+    nodes, rack = share_racks(room, nodes, demand.most_in_rack(room, nodes, usual, automatic=True))
+    bays = form_bays(fabric, demand, nodes, rack, _longest_row(fabric.site))
+    if not site.halls:
+        way_out = "describe the floor, like `hall a { rows 4; racks 10 }`, before ordering cables"
+        message = "the design has no `hall`, so the floor and its lengths are assumed"
+        log.add(note("assumed-floor", message, help=way_out))
+        fabric = _with_site(fabric, lay_out(design, [assumed_hall(fabric, bays)], site.rack_types, log), log)
+    while True:
+        room, due = Room(fabric, demand.panel_height), np.ones(len(fabric.devices), np.bool_)
+        stated = Stated(room, due, demand, log)
+        stated.place()
+        room.use[room.rack[(room.rack >= 0) & ~small]] = Use.NODES
+        _stand_nodes(room, nodes, rack, bays, stated.refused)
+        for role in fabric.roles:
+            if small[role.rows].any() and not stated.refused[role.rows].any():
+                place_role(room, role, *_served_by_appliances(room, role), leave_room=True)
+        if not (grown := _grown(room, due & ~stated.refused, log)):
+            return _finish(room, due, stated.refused, log)
+        fabric = grown
 
 
 def place_switches(fabric: Fabric, network: int, log: Log) -> Fabric:
-    return _place(fabric, [role for role in fabric.roles if role.network == network])
+    roles = [role for role in fabric.roles if role.network == network and role.count and not role.imported]
+    due = np.zeros(len(fabric.devices), np.bool_)
+    for role in roles:
+        due[role.rows] = True
+    sized = {role.network for role in fabric.roles}
+    more_leaves = any(other.tiers for index, other in enumerate(fabric.networks) if index not in sized)
+    links, heights = fabric.links, panel_heights(fabric)
+    while roles:
+        room = Room(fabric, heights)
+        stated = Stated(room, due, None, log)
+        stated.place()
+        for role in sorted(roles, key=lambda role: role.level):
+            if (room.rack[role.rows] < 0).any() and not stated.refused[role.rows].any():
+                below = (links.b_device >= role.start) & (links.b_device < role.start + role.count)
+                below &= links.kind == LinkKind.TIER
+                owner, served = links.b_device[below] - role.start, room.rack[links.a_device[below]]
+                on_floor = (served >= 0) & (served < fabric.site.trays.size)
+                place_role(room, role, owner[on_floor], served[on_floor], more_leaves and role.level > 1)
+        if not (grown := _grown(room, due & ~stated.refused, log)):
+            return _finish(room, due, stated.refused, log)
+        fabric = grown
+    return fabric
 
 
-def _place(fabric: Fabric, roles: list[Role]) -> Fabric:
-    rack, u, racks = fabric.devices.rack.copy(), fabric.devices.u.copy(), fabric.site.racks
-    for role in (role for role in roles if role.count):
-        model = fabric.model_of(role.start)
-        free: Ints = np.setdiff1d(np.arange(len(racks)), rack)
-        most = model.per_rack or (18 if model.gpus else int(48 // max(model.height, 1)))
-        for placement in fabric.design.floor.placements:
-            if placement.devices[0].levels[-1].name == role.name and len(select_devices(fabric, placement.devices[0])):
-                _, rows, positions = placement.racks[0].levels
-                inside = np.isin(racks.row, rows.indices(int(racks.row.max())))
-                free = np.flatnonzero(inside & np.isin(racks.position, positions.indices(int(racks.position.max()))))
-                most = placement.per_rack or most
-        rack[role.rows] = free[np.arange(role.count) // most]
-        u[role.rows] = np.arange(role.count) % most * model.height + 1
-    return replace(fabric, devices=fabric.devices.changed(rack=rack, u=u))
+def _with_site(fabric: Fabric, site: Site, log: Log) -> Fabric:
+    design = fabric.design
+    if design.floor.halls:
+        check_rack_names(site, log)
+    site = with_trays(design, with_places(design, site, log), log)
+    return replace(fabric, site=with_lengths_and_hosts(design, site, log) if site.halls else site)
+
+
+def _longest_row(site: Site) -> int:
+    free = site.racks.use != Use.GAP
+    for racks in (racks for racks in site.listed if racks is not None):
+        free[racks] = False
+    rows = np.cumsum(site.racks.position == 1)
+    return int(np.bincount(rows[free], minlength=1).max()) if site.halls else limits.RACKS
+
+
+def _stand_nodes(room: Room, nodes: Ints, rack: Ints, bays: Bays, refused: Flags) -> None:
+    """Racks stand where they are planned. Around pins, a node joins its rack-mates, or takes the nearest empty rack."""
+    if not len(nodes):
+        return
+    site, free = room.fabric.site, room.use != Use.GAP
+    for racks in (racks for racks in site.listed if racks is not None):
+        free[racks] = False
+    planned, kept = stand_racks(site, free, bays)
+    room.use[kept[room.use[kept] == Use.ANY]] = Use.LEAVES
+    waiting = (room.rack[nodes] < 0) & ~refused[nodes]
+    mates = largest(rack, room.rack[nodes], len(planned), -1)
+    clear = (planned >= 0) & (mates < 0) & (room.count[planned] == 0) & ~room.claimed[planned]
+    room.stack(nodes[waiting & clear[rack]], planned[rack[waiting & clear[rack]]])
+    waiting &= ~clear[rack]
+    for index, rows in enumerate(groups(rack[waiting], len(planned)) if waiting.any() else ()):
+        devices, home = nodes[waiting][rows].tolist() if len(rows) else [], int(mates[index])
+        if devices and home >= 0:
+            count = len(devices) if room.systems[devices[0]] >= 0 else room.space_for(home, devices[0])
+            devices = devices[room.put(devices[:count], home) if count else 0 :]
+        if devices and len(empty := np.flatnonzero(free & (room.count == 0) & ~room.claimed)):
+            near = home if home >= 0 else planned[index]
+            cost = abs(site.racks.x[empty] - site.racks.x[near]) + abs(site.racks.y[empty] - site.racks.y[near])
+            best = int(empty[(cost + 100 * (room.use[empty] == Use.LEAVES)).round(3).argmin()])
+            room.use[best] = Use.NODES
+            room.put(devices, best, force=True)
+
+
+def _served_by_appliances(room: Room, role: Role) -> tuple[Ints, Ints]:
+    """An appliance stands amid the nodes of its unit, or else amid all: between the first and last of their racks."""
+    fabric = room.fabric
+    housed = np.flatnonzero((room.rack >= 0) & (room.use[room.rack] == Use.NODES))
+    if not len(housed):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    unit, racks, size = fabric.devices.unit[housed], room.rack[housed], len(fabric.units)
+    last, first = largest(unit, racks, size, -1), -largest(unit, -racks, size, -len(room.count))
+    first[last < 0], last[last < 0] = racks.min(), racks.max()
+    first[0], last[0] = racks.min(), racks.max()
+    own = fabric.devices.unit[role.rows]
+    return np.tile(np.arange(role.count), 2), np.concatenate([first[own], last[own]])
+
+
+def _grown(room: Room, due: Flags, log: Log) -> Fabric | None:
+    """An assumed floor that is full gets more rows at its end, so that its racks keep their numbers."""
+    fabric, site, missing = room.fabric, room.fabric.site, int((due & (room.rack < 0)).sum())
+    if not missing or not site.assumed or len(site.racks) != site.trays.size or len(site.racks) > 4 * limits.RACKS:
+        return None
+    hall = site.halls[0]
+    hall = hall.model_copy(update={"rows": hall.rows + math.ceil(missing / 4 / hall.racks)})
+    larger = with_trays(fabric.design, lay_out(fabric.design, [hall], site.rack_types, log), log)
+    racks = site.racks + larger.racks.take(np.arange(len(site.racks), len(larger.racks)))
+    return replace(
+        fabric, site=replace(site, halls=(hall,), racks=racks, rack_names=larger.rack_names, trays=larger.trays)
+    )
+
+
+def _finish(room: Room, due: Flags, refused: Flags, log: Log) -> Fabric:
+    """Reports what found no room, once for the whole floor."""
+    fabric, homeless = room.finished(), due & (room.rack < 0)
+    if not homeless.any():
+        return fabric
+    roles = [role for role in fabric.roles if homeless[role.rows].any()]
+    unexplained = [role for role in roles if not refused[role.rows].any()]
+    if unexplained and fabric.site.halls and all(found.code != "rack-space" for found in log.diagnostics):
+        _report(room, unexplained, homeless, log)
+    # A tier `per rack` cannot be sized over devices that stand nowhere.
+    scopes = {word for network in fabric.networks for tier in network.tiers for word in tier.scope}
+    if any(is_physical(fabric, word) for word in scopes):
+        return replace(fabric, broken=fabric.broken | {role.name for role in roles})
+    return fabric
+
+
+def _report(room: Room, roles: list[Role], homeless: Flags, log: Log) -> None:
+    fabric, hall = room.fabric, room.fabric.site.halls[-1]
+    lacking = words.listed(f"{homeless[role.rows].sum():,} of `{role.name}`" for role in roles)
+    scope = next((word for word in ("row", "hall") if word in roles[0].scope and is_physical(fabric, word)), "")
+    positions, heights = int((room.use != Use.GAP).sum()), _racks_of(room, homeless)
+    log.add(
+        error(
+            "rack-space",
+            f"there is no room for {lacking} " + (f"in their own {scope}" if scope else "on the floor"),
+            hall.span,
+            f"{int((room.count > 0).sum()):,} of {words.count(positions, 'rack')} are in use",
+            help=f"add {'racks to each row' if scope == 'row' else 'rows or racks'}: "
+            f"these need at least {words.count(math.ceil(heights.sum() - 1e-6) or 1, 'more rack')}",
+        )
+    )
+
+
+def _racks_of(room: Room, devices: Flags) -> Floats:
+    """The least share of a rack that each device takes."""
+    most = room.fabric.model_figure("per_rack")[devices]
+    shares: Floats = (room.needs[devices] / np.maximum(room.limits.max(axis=0), 1e-9)).max(axis=1)
+    return np.maximum(shares, (most > 0) / np.maximum(most, 1))

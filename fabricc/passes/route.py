@@ -1,20 +1,103 @@
-"""Works out how long each link's run is."""
+"""Works out how long each link's run is: a measured length, else a surveyed rack pair, else the way along the trays."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.diagnostics import Log
+from fabricc.diagnostics import Log, note, words
+from fabricc.ir.arrays import Flags, Floats, Ints
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.tables import LengthSource
+from fabricc.ir.tables import LengthSource, LinkKind
+from fabricc.passes.place_stated import check_selectors
+
+RACK_UNIT = 0.04445  # metres
+PLINTH = 0.1  # from the floor to the foot of U1
+
+
+class Ends(NamedTuple):
+    """For each device, in metres: its ports' height, the way from them to its rack's top, and on to the tray."""
+
+    rack: Ints  # -1 if it is not under the trays
+    height: Floats
+    in_rack: Floats
+    rise: Floats
+
+
+def ends_of(fabric: Fabric) -> Ends:
+    site, devices = fabric.site, fabric.devices
+    rack = np.where(devices.rack < site.trays.size, devices.rack, -1)
+    tops = np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
+    top = np.append(tops[site.racks.type[: site.trays.size]], 0)[rack]
+    tray = np.append(np.array([hall.tray_height for hall in site.halls])[site.trays.hall], 0)[rack]
+    # What takes no rack unit, such as an upright PDU, has its ports half way up.
+    height = np.where(devices.u > 0, PLINTH + (devices.u - 1 + fabric.model_figure("height") / 2) * RACK_UNIT, top / 2)
+    in_rack = abs(np.minimum(top, tray) - height) + fabric.design.floor.dressing
+    return Ends(rack, height.round(2), in_rack.round(2), np.maximum(tray - top, 0).round(2))
+
+
+def slack_of(fabric: Fabric, tray_route: Floats) -> Floats:
+    floor = fabric.design.floor
+    return (floor.slack + floor.slack_share * tray_route).round(2)
 
 
 def route_links(fabric: Fabric, log: Log) -> Fabric:
-    links, racks = fabric.links, fabric.site.racks
-    a, b = fabric.devices.rack[links.a_device], fabric.devices.rack[links.b_device]
-    route = np.where(a == b, 2.0, np.abs(racks.x[a] - racks.x[b]) + np.abs(racks.y[a] - racks.y[b]) + 5.0)
-    measured = np.array([rule.length or 0 for rule in fabric.rules])[links.rule]
-    source = np.where(
-        measured, LengthSource.SURVEYED, LengthSource.ASSUMED if fabric.site.assumed else LengthSource.ROUTED
-    )
-    return replace(fabric, links=links.changed(route=np.where(measured, measured, route), source=source))
+    check_selectors(fabric, log)
+    links, site, ends = fabric.links, fabric.site, ends_of(fabric)
+    route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)
+    if len(patches := site.patches):
+        rows = patches.link
+        a_run = _runs(fabric, ends, links.a_device[rows], patches.a_panel)[0]
+        b_run = _runs(fabric, ends, links.b_device[rows], patches.b_panel)[0]
+        trunk_run = _runs(fabric, ends, patches.a_panel, patches.b_panel)[0]
+        route[rows] = (a_run + trunk_run + b_run).round(2)
+        site = replace(site, patches=patches.changed(a_run=a_run, trunk_run=trunk_run, b_run=b_run))
+    # What found no room has had its error; a made-up length would only add one about reach.
+    placeable = np.array([not role.imported and role.kind != "external" for role in fabric.roles], np.bool_)
+    if (homeless := placeable[fabric.devices.role] & (fabric.devices.rack < 0)).any():
+        route[homeless[links.a_device] | homeless[links.b_device]] = 0
+    if any(rule.imported for rule in fabric.rules):
+        given = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
+        given &= (links.route > 0) | (source != LengthSource.SURVEYED)
+        route[given], source[given], guessed[given] = links.route[given], links.source[given], False
+    for index, rule in enumerate(fabric.rules):
+        if rule.length:
+            measured = links.rule == index
+            route[measured], source[measured], guessed[measured] = rule.length, LengthSource.SURVEYED, False
+    route[links.kind == LinkKind.INTERNAL] = 0
+    if count := int((guessed & links.built).sum()):
+        way_out = "state it, like `crossing a.row[1].rack[10], b.row[1].rack[1] { length 25m }`"
+        message = f"{words.subject(count, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
+        log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
+    return replace(fabric, site=site, links=links.changed(route=route, source=source))
+
+
+def _runs(fabric: Fabric, ends: Ends, a: Ints, b: Ints) -> tuple[Floats, Ints, Flags]:
+    """The run between each pair of devices, where its length came from, and whether it takes an assumed crossing."""
+    site, floor, size = fabric.site, fabric.design.floor, len(a)
+    a_rack, b_rack = ends.rack[a], ends.rack[b]
+    # Neighbouring links mostly join the same racks, so only the first of each such stretch is routed.
+    first = np.flatnonzero((np.diff(a_rack, prepend=-2) != 0) | (np.diff(b_rack, prepend=-2) != 0))
+    repeats, low, high = np.diff(first, append=size), *np.sort([a_rack[first], b_rack[first]], axis=0)
+    known = low >= 0
+    between, guessed = np.zeros(len(first)), np.zeros(len(first), np.bool_)
+    tray_route, guessed[known] = site.trays.metres(low[known], high[known])
+    between[known] = tray_route.round(2) + slack_of(fabric, tray_route)
+    fixed = np.where(known, 0, floor.unknown_length)
+    source = np.where(known & ~guessed & (not site.assumed), LengthSource.ROUTED, LengthSource.ASSUMED)
+    if site.surveyed:
+        pairs, metres = zip(*sorted(site.surveyed.items()), strict=True)
+        keys, key = np.array(pairs) @ [site.trays.size, 1], low.astype(np.int64) * site.trays.size + high
+        found = np.searchsorted(keys, key).clip(max=len(keys) - 1)
+        surveyed = known & (keys[found] == key)
+        fixed[surveyed], source[surveyed] = np.array(metres)[found[surveyed]], LengthSource.SURVEYED
+        guessed &= ~surveyed
+    to_tray = ends.in_rack + ends.rise
+    route = to_tray[a] + to_tray[b] + between.repeat(repeats)
+    inside = np.flatnonzero(a_rack == b_rack)
+    route[inside] = abs(ends.height[a[inside]] - ends.height[b[inside]]) + 2 * floor.dressing
+    route = route.round(2)
+    if fixed.any():
+        fixed = fixed.repeat(repeats)
+        route = np.where(fixed > 0, fixed, route)
+    return route, source.astype(np.int8).repeat(repeats), guessed.repeat(repeats)

@@ -1,0 +1,94 @@
+"""Which cables lie in which tray segment, and how full each is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.analysis.memo import once
+from fabricc.design.floor import Tray
+from fabricc.ir.arrays import Floats, Ints, factorize, totals
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.records import Part
+
+# Metres, where the catalogue gives no diameter. Fibre and twinax are NVIDIA's planning figures; Cat6 is an estimate.
+DIAMETERS = {"mmf": 0.003, "smf": 0.003, "aoc": 0.003, "dac": 0.00943, "acc": 0.00943, "cat6": 0.006}
+
+
+class Segments(NamedTuple):
+    """Each stretch of tray, from over rack position `a` to over `b`. A crossing is one whose ends are in two halls."""
+
+    a: Ints
+    b: Ints
+    metres: Floats
+    cables: Ints  # built ones; a splitter counts once for each rack that it goes to
+    fill: Floats  # the cables' cross-section as a share of the tray's
+    tray: Ints  # into `trays_of`
+    number: Ints  # in `Site.trays`
+
+
+class _Strands(NamedTuple):
+    """Each built cable between two racks, once for each far rack, and the distinct pairs of racks."""
+
+    cable: Ints
+    pair: Ints
+    a: Ints
+    b: Ints
+
+
+def trays_of(fabric: Fabric) -> list[Tray]:
+    """What gives each segment its size: the halls, then the crossings."""
+    halls, trays = fabric.site.halls[: len(fabric.site.trays.starts) - 1], fabric.site.trays
+    return [*halls, *(bridge.stated or Tray(span=halls[trays.hall[bridge.b]].span) for bridge in trays.bridges)]
+
+
+@once
+def segments(fabric: Fabric) -> Segments:
+    trays, strands = fabric.site.trays, _strands(fabric)
+    areas = np.array([*map(_area, fabric.parts), _area(None)])[fabric.cables.part[strands.cable]]
+    weights = np.bincount(strands.pair, minlength=len(strands.a)), totals(strands.pair, areas, len(strands.a))
+    steps = np.zeros((2, len(trays.a) + 1))
+    for run in trays.runs(strands.a, strands.b):
+        for step, weight in zip(steps, weights, strict=True):
+            step += totals(run.start, weight[run.pairs], len(step)) - totals(run.stop, weight[run.pairs], len(step))
+    real = np.flatnonzero(trays.a != trays.b)
+    cables, area = steps.cumsum(axis=1)[:, real]
+    tray = np.where(
+        real < trays.first_bridge, trays.hall[trays.a[real]], real - trays.first_bridge + len(trays.starts) - 1
+    )
+    room = np.array([each.tray_width * each.tray_depth for each in trays_of(fabric)])[tray]
+    fill = np.where(cables > 0, area / room, 0).round(6)
+    return Segments(
+        trays.a[real], trays.b[real], trays.length_of(real, real + 1), cables.astype(np.int64), fill, tray, real
+    )
+
+
+def cables_in(fabric: Fabric, segment: int) -> Ints:
+    """The built cables, as rows of `fabric.cables`, that lie in a row of `segments`."""
+    strands, number = _strands(fabric), segments(fabric).number[segment]
+    crossing = np.zeros(len(strands.a), np.bool_)
+    for run in fabric.site.trays.runs(strands.a, strands.b):
+        crossing[run.pairs] |= (run.start <= number) & (number < run.stop)
+    return np.unique(strands.cable[crossing[strands.pair]])
+
+
+def segment_name(fabric: Fabric, segment: int) -> str:
+    found, names = segments(fabric), fabric.site.rack_names
+    return f"{names[found.a[segment]]} to {names[found.b[segment]]}"
+
+
+@once
+def _strands(fabric: Fabric) -> _Strands:
+    legs, racks = fabric.legs, fabric.devices.rack
+    a, b = np.sort([racks[legs.a_device], racks[legs.b_device]], axis=0)
+    rows = np.flatnonzero(fabric.links.built[legs.link] & (a >= 0) & (a != b) & (b < fabric.site.trays.size))
+    pair, first = factorize(a[rows], b[rows])
+    single = factorize(legs.cable[rows], pair)[1] if len(legs) > len(fabric.cables) else slice(None)
+    return _Strands(legs.cable[rows][single], pair[single], a[rows[first]], b[rows[first]])
+
+
+def _area(part: Part | None) -> float:
+    """A trunk with no stated diameter is taken as its fibres side by side."""
+    stated = getattr(part.item, "diameter", None) if part else None
+    strands = getattr(part.item, "connectors", 1) if part and part.category == "cable" and not stated else 1
+    return math.pi / 4 * (stated or DIAMETERS.get(part.medium if part else "", DIAMETERS["smf"])) ** 2 * strands

@@ -1,0 +1,181 @@
+"""Reads a site's own sheets: its racks, its hosts, and the lengths that were surveyed between racks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fabricc.design.design import Design
+from fabricc.design.hardware import RackType
+from fabricc.design.loader import beside
+from fabricc.diagnostics import Fault, Label, Log, Unreadable, error, words
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.floor import Host, Site, Use
+from fabricc.passes.place_site import address, type_index
+
+if TYPE_CHECKING:
+    from fabricc.inputs.sheet import Cell, Row
+
+_LONGEST = 100_000  # metres
+
+# Each column's name, then other usual headings. Those before `_REQUIRED` of each sheet must be there.
+_COLUMNS = {
+    "racks_from": (
+        ("row", "row number"),
+        ("position", "pos", "slot", "rack position", "rack number"),
+        ("name", "rack name", "rack", "rack id", "cabinet", "label"),
+        ("hall", "room", "data hall"),
+        ("x", "x m", "x ft", "x mm"),
+        ("y", "y m", "y ft", "y mm"),
+        ("type", "rack type"),
+    ),
+    "hosts_from": (
+        ("name", "host name", "host", "hostname", "device name"),
+        ("device", "identity"),
+        ("rack", "rack name", "rack id", "cabinet"),
+        ("u", "ru", "rack unit", "u position", "position"),
+    ),
+    "lengths_from": (
+        ("from", "a rack", "rack a", "from rack", "source rack", "src rack", "source"),
+        ("to", "b rack", "rack b", "to rack", "destination rack", "dest rack", "dst rack", "destination"),
+        ("length", "length m", "length ft", "cable length", "metres", "meters", "distance"),
+    ),
+}
+_REQUIRED = {"racks_from": 2, "hosts_from": 1, "lengths_from": 3}
+
+
+def _rows(design: Design, keyword: str, log: Log) -> Iterator["Row"]:
+    for stated in (stated for stated in design.floor.sheets if stated.keyword == keyword):
+        from fabricc.inputs.sheet import Column, read_table
+
+        columns = [Column(*names, required=n < _REQUIRED[keyword]) for n, names in enumerate(_COLUMNS[keyword])]
+        rows: list[Row] = []
+        with log.recovering():
+            if keyword == "racks_from" and not design.floor.halls:
+                way_out = "add one, like `hall a { rows 4; racks 10 }`"
+                raise Fault(error("unknown-name", "`racks_from` needs a `hall` to fill", stated.span, help=way_out))
+            try:
+                rows = list(read_table(beside(stated.span, stated.file), columns, stated.sheet))
+            except Unreadable as failure:
+                way_out = "the name is relative to the file that holds this statement"
+                raise Fault(error(failure.code, str(failure), stated.span, help=way_out)) from None
+        yield from rows
+
+
+def _once(seen: dict[object, "Cell"], key: object, cell: "Cell", what: str) -> None:
+    if (first := seen.setdefault(key, cell)) is not cell:
+        found = cell.error(f"{what} is listed twice, first in {first.address}", "delete or correct one of the rows")
+        raise Fault(replace(found, related=(Label(first.span, "first listed here"),)))
+
+
+def with_rack_sheets(design: Design, site: Site, log: Log) -> Site:
+    racks, names, kinds = site.racks, list(site.rack_names), list(site.rack_types)
+    x, y, usual = racks.x.copy(), racks.y.copy(), racks.usual_type.copy()
+    seen: dict[object, Cell] = {}
+    for row in _rows(design, "racks_from", log):
+        with log.recovering():
+            rack = _position(site, row)
+            _once(seen, rack, row.cell("position"), address(site, rack))
+            if row["name"]:
+                _once(seen, row["name"].lower(), row.cell("name"), f"rack `{row['name']}`")
+                names[rack] = row.cell("name").label("rack name")
+            for column, values in (("x", x), ("y", y)):
+                values[rack] = _metres(row, column) if row[column] else values[rack]
+            if row["type"]:
+                if type_index(kinds, row["type"]) < 0:
+                    kinds.append(design.catalog.find(RackType, "rack_type", row["type"], row.cell("type").span))
+                usual[rack] = type_index(kinds, row["type"])
+    racks = racks.changed(x=x, y=y, type=usual, usual_type=usual)
+    return replace(site, racks=racks, rack_names=tuple(names), rack_types=tuple(kinds))
+
+
+def _metres(row: "Row", column: str) -> float:
+    if (metres := row.metres(column)) > _LONGEST:
+        raise Fault(row.cell(column).error(f"`{row[column]}` is over 100 km", "check its unit"))
+    return metres
+
+
+def _position(site: Site, row: "Row") -> int:
+    halls = [hall.name.lower() for hall in site.halls]
+    if row["hall"].lower() not in halls and (row["hall"] or len(halls) > 1):
+        if "hall" not in row.table.columns:
+            raise Fault(row.table.heading("row").error("the design has several halls", "add a `hall` column"))
+        way_out = words.suggest(row["hall"], halls, "the halls are")
+        raise Fault(row.cell("hall").error(f"there is no hall `{row['hall']}`", way_out))
+    index = halls.index(row["hall"].lower()) if row["hall"] else 0
+    hall, numbers = site.halls[index], []
+    for column, size in (("row", hall.rows), ("position", hall.racks)):
+        text = row[column].upper()
+        number = ord(text) - 64 if len(text) == 1 and "A" <= text <= "Z" else row.cell(column).integer(column)
+        if not 1 <= number <= size:
+            raise Fault(
+                row.cell(column).error(f"hall `{hall.name}` has no {column} {text}", f"they go from 1 to {size}")
+            )
+        numbers.append(number - 1)
+    return int(np.searchsorted(site.racks.hall, index)) + numbers[0] * hall.racks + numbers[1]
+
+
+def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
+    if not design.floor.sheets:
+        return site
+    known = {name.lower(): rack for rack, name in enumerate(site.rack_names) if site.racks.use[rack] != Use.GAP}
+
+    def rack_in(cell: "Cell") -> int:
+        if (name := cell.label("rack").lower()) not in known:
+            near = words.suggest(name, site.rack_names) if len(known) < 2000 else ""
+            way_out = near or f"racks are named like `{site.rack_names[0]}`; `rack_names` in a hall changes that"
+            raise Fault(cell.error(f"there is no rack `{cell.text}`", way_out))
+        return known[name]
+
+    surveyed: dict[tuple[int, int], float] = {}
+    seen: dict[object, Cell] = {}
+    for row in _rows(design, "lengths_from", log):
+        with log.recovering():
+            a, b = sorted((rack_in(row.cell("from")), rack_in(row.cell("to"))))
+            if not (metres := _metres(row, "length")):
+                raise Fault(row.cell("length").error("a run cannot be 0 m", "delete the row to use the estimate"))
+            if surveyed.setdefault((a, b), metres) != metres or (a, b) not in seen:
+                _once(seen, (a, b), row.cell("length"), f"the run from {site.rack_names[a]} to {site.rack_names[b]}")
+    hosts = []
+    for row in _rows(design, "hosts_from", log):
+        with log.recovering():
+            hosts.append(_host(row, rack_in(row.cell("rack")) if row["rack"] else -1, seen))
+    return replace(site, surveyed=surveyed, hosts=tuple(hosts))
+
+
+def _host(row: "Row", rack: int, seen: dict[object, "Cell"]) -> Host:
+    device = "".join(row["device"].split())
+    cell, u = row.cell("device" if device else "name"), row.cell("u").integer("U") if row["u"] else 0
+    if row["u"] and (rack < 0 or not 1 <= u <= 1000):
+        raise Fault(row.cell("u").error("a U needs a rack" if rack < 0 else f"there is no U{u}", "U1 is the lowest"))
+    if not device and not u:
+        raise Fault(cell.error("the row does not say which device it names", "fill in `device`, or `rack` and `u`"))
+    _once(seen, device or ("at", rack, u), cell, f"`{device}`" if device else "its place")
+    if name := row["name"] and row.cell("name").label("name"):
+        _once(seen, ("name", name.lower()), row.cell("name"), f"`{name}`")
+    return Host(device, name, rack, u, cell.span, cell.address)
+
+
+def name_hosts(fabric: Fabric, log: Log) -> Fabric:
+    """Pins the names that the site's sheets give, once every device exists and stands in its rack."""
+    if not fabric.site.hosts:
+        return fabric
+    identities, devices, names = fabric.identities, fabric.devices, dict[str, str]()
+    known = set(identities)
+    standing = dict(zip(zip(devices.rack.tolist(), devices.u.tolist(), strict=True), identities, strict=True))
+    whole = not fabric.broken and not log.failed
+    for host in fabric.site.hosts:
+        identity = host.device or standing.get((host.rack, host.u), "")
+        if identity in known:
+            names |= {identity: host.name} if host.name else {}
+        elif whole and host.device:
+            near = words.suggest(identity, identities) if len(identities) < 2000 else ""
+            way_out = near or f"a device goes by its place in the design, like `{identities[0]}`"
+            log.add(error("sheet", f"cell {host.address}: there is no device `{identity}`", host.span, help=way_out))
+        elif whole:
+            used = sorted(devices.u[(devices.rack == host.rack) & (devices.u > 0)].tolist())
+            way_out = f"its devices start at {words.listed(f'U{u}' for u in used)}" if used else "that rack is empty"
+            message = f"cell {host.address}: no device starts at U{host.u} of rack {fabric.site.rack_names[host.rack]}"
+            log.add(error("sheet", message, host.span, help=way_out))
+    return replace(fabric, pins=replace(fabric.pins, names={**fabric.pins.names, **names}))

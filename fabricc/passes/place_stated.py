@@ -1,0 +1,226 @@
+"""Places devices where they were told to stand: by a site's sheet, else by `place`, else by the lock's pins."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from fabricc.design.floor import Placement
+from fabricc.design.selectors import Selector
+from fabricc.diagnostics import Fault, Label, Log, error, words
+from fabricc.ir.arrays import Flags, Ints
+from fabricc.ir.fabric import Fabric
+from fabricc.passes.place_demand import Demand, names_tier
+from fabricc.passes.place_room import Room, units_mask
+from fabricc.passes.select import select_devices, select_units
+
+Spot = tuple[int, int]  # rack and U
+
+
+def pinned_spots(fabric: Fabric) -> dict[str, Spot]:
+    """The pins that still lie on the floor."""
+    site, spots = fabric.site, {}
+    halls = {hall.name: (hall, start) for hall, start in zip(site.halls, site.trays.starts, strict=False)}
+    for identity, (name, row, position, u) in fabric.pins.places.items():
+        if name in halls and 1 <= row <= halls[name][0].rows and 1 <= position <= halls[name][0].racks:
+            spots[identity] = (halls[name][1] + (row - 1) * halls[name][0].racks + position - 1, u)
+    return spots
+
+
+def selected(fabric: Fabric, place: Placement) -> Ints:
+    """The devices of a `place` that exist so far, each once. What is wrong with it is reported when all exist."""
+    found: list[Ints] = [np.zeros(0, np.int64)]
+    for selector in place.devices:
+        with suppress(Fault):
+            devices = select_devices(fabric, selector)
+            by_unit = select_units(fabric, selector) is not None
+            found.append(devices[np.argsort(fabric.devices.unit[devices], kind="stable")] if by_unit else devices)
+    devices = np.concatenate(found)
+    return devices[np.sort(np.unique(devices, return_index=True)[1])] if len(found) > 2 else devices
+
+
+class Stated:
+    """Works on the devices that are `due`. `refused` marks those that were told where to stand, and found no room."""
+
+    def __init__(self, room: Room, due: Flags, demand: Demand | None, log: Log) -> None:
+        self._room, self._fabric, self._demand, self._log = room, room.fabric, demand, log
+        self._due, self.refused = due, np.zeros(len(due), np.bool_)
+        self._spots = pinned_spots(room.fabric)
+        self._pins: dict[int, Spot] = {}
+        self._number: dict[str, int] = {}
+        if self._spots or room.fabric.site.hosts:
+            self._number = {identity: device for device, identity in enumerate(room.fabric.identities)}
+            known = ((self._number.get(identity, -1), spot) for identity, spot in self._spots.items())
+            self._pins = {device: spot for device, spot in sorted(known) if device >= 0 and due[device]}
+
+    def place(self) -> None:
+        room, site = self._room, self._fabric.site
+        self._hold_for_later()
+        self._from_sheets()
+        for index, devices in self._statements():
+            if (racks := site.listed[index]) is not None:
+                self._fill(self._fabric.design.floor.placements[index], devices, racks)
+            self.refused[devices] = room.rack[devices] < 0
+        self._keep_pins([device for device in self._pins if room.rack[device] < 0 and not self.refused[device]])
+        for racks in (racks for racks in site.listed if racks is not None):
+            room.claimed[racks[room.count[racks] == 0]] = True
+
+    def _hold_for_later(self) -> None:
+        """Keeps the racks, and the fixed rack units, of the switches of networks that are not sized yet."""
+        room, fabric = self._room, self._fabric
+        sized = {role.network for role in fabric.roles}
+        later = [(n, t) for index, n in enumerate(fabric.networks) if index not in sized for t in n.tiers]
+        heights = {(network.name, tier.role): math.ceil(tier.model.height) for network, tier in later}
+        fixed = [(host.device, (host.rack, host.u)) for host in fabric.site.hosts if host.device and host.rack >= 0]
+        for identity, (rack, u) in (*self._spots.items(), *fixed) if later else ():
+            height = heights.get((identity.partition(".")[0], identity.rpartition(".")[2].partition("[")[0]))
+            if height is not None:
+                room.claimed[rack] = True
+                room.reserved[rack] = room.reserved.get(rack, 0) | units_mask(u, height * (0 < u <= 1000))
+        for place, racks in zip(fabric.design.floor.placements, fabric.site.listed, strict=False):
+            tiers = [t for n, t in later if any(names_tier(selector, n, t) for selector in place.devices)]
+            if tiers and racks is not None:
+                room.claimed[racks] = True
+                height = math.ceil(tiers[0].model.height) * (len(place.u) > 1 or place.per_rack or 1)
+                for rack, u in ((rack, u) for rack in racks.tolist() for u in place.u):
+                    room.reserved[rack] = room.reserved.get(rack, 0) | units_mask(u, min(height, 1000))
+
+    def _from_sheets(self) -> None:
+        room, names = self._room, self._fabric.site.rack_names
+        hosts = [(self._number.get(host.device, -1), host) for host in self._fabric.site.hosts if host.rack >= 0]
+        for device, host in sorted(hosts, key=lambda entry: not entry[1].u):
+            if device < 0 or not self._due[device] or room.rack[device] >= 0:
+                continue
+            mates = np.flatnonzero(room.systems == room.systems[device]) if room.systems[device] >= 0 else None
+            fits = room.suits(host.rack, device) or (mates is not None and host.rack in room.rack[mates])
+            fits = fits and (not host.u or room.is_free(host.rack, device, host.u))
+            if not (fits and room.put([device], host.rack, at=[host.u] if host.u else ())):
+                where = f"at U{host.u} of" if host.u else "in"
+                message = f"cell {host.address}: there is no room for {host.device} {where} rack {names[host.rack]}"
+                way_out = f"it takes {room.heights[device]}U, from that U upwards; choose a free place"
+                self._log.add(error("rack-space", message, host.span, help=way_out))
+                self.refused[device] = True
+
+    def _statements(self) -> Iterator[tuple[int, Ints]]:
+        """Each `place` with the devices that it decides. The narrowest wins; those with fixed rack units go first."""
+        places = self._fabric.design.floor.placements
+        chosen = [selected(self._fabric, place) for place in places]
+        winner = np.full(len(self._due), -1)
+        for index in sorted(range(len(places)), key=lambda index: -len(chosen[index])):
+            rivals = winner[chosen[index][self._due[chosen[index]]]]
+            for rival in [n for n in np.unique(rivals).tolist() if n >= 0 and len(chosen[n]) == len(chosen[index])][:1]:
+                first, way_out = [Label(places[rival].span, "and here")], "only a narrower `place` can override another"
+                self._log.add(
+                    error("duplicate", "devices are placed twice", places[index].span, related=first, help=way_out)
+                )
+            winner[chosen[index]] = index
+        order = sorted(range(len(places)), key=lambda n: (not places[n].u, not _overrides(chosen, winner, n), n))
+        for index in order:
+            devices = chosen[index][self._due[chosen[index]] & (winner[chosen[index]] == index)]
+            if len(devices := devices[(self._room.rack[devices] < 0) & ~self.refused[devices]]):
+                yield index, devices
+
+    def _fill(self, place: Placement, devices: Ints, racks: Ints) -> None:
+        room, fabric = self._room, self._fabric
+        if place.rack:
+            room.wanted[devices[room.systems[devices] < 0]] = -1
+        declared = fabric.role_of(int(devices[0])).declaration
+        stated = place.per_rack or (len(place.u) if len(place.u) > 1 else declared and declared.per_rack)
+        stated = min(stated, len(place.u)) if stated and len(place.u) > 1 else stated
+        pinned = [device for device in devices.tolist() if device in self._pins]
+        held = Counter(self._pins[device][0] for device in pinned if room.systems[device] < 0)
+        agrees = {self._pins[device][0] for device in pinned} <= set(racks.tolist())
+        if agrees and not place.u and max(held.values(), default=0) <= (stated or math.inf):
+            self._keep_pins(pinned, within_limits=False)
+        mine = Counter(room.rack[devices].tolist())
+        waiting = devices[room.rack[devices] < 0]
+        alike = (fabric.devices.model[waiting], fabric.devices.role[waiting], room.systems[waiting])
+        breaks = np.any([np.diff(column) != 0 for column in alike], axis=0)
+        breaks &= (room.systems[waiting][1:] < 0) | (np.diff(room.systems[waiting]) != 0)
+        queue, ceilings = racks.tolist()[::-1], dict[tuple[int, int], int]()
+        for batch in (part.tolist() for part in np.split(waiting, np.flatnonzero(breaks) + 1)):
+            start = 0
+            while start < len(batch) and queue:
+                rack, device = queue[-1], batch[start]
+                if not room.suits(rack, device):
+                    count = 0
+                elif room.systems[device] >= 0:
+                    count = len(batch)
+                elif stated:
+                    count = stated - mine[rack]
+                else:
+                    kind = room.type_for(rack, device)
+                    if (key := (batch[0], kind)) not in ceilings:
+                        ceilings[key] = self._ceiling(device, kind)
+                    count = max(min(room.space_for(rack, device), ceilings[key] - mine[rack]), not room.count[rack])
+                these = batch[start : start + max(count, 0)]
+                force = bool(stated) or not room.count[rack]
+                placed = room.put(these, rack, at=self._units(place, these, mine[rack]), force=force) if these else 0
+                mine[rack] += placed
+                start += placed
+                if start < len(batch):
+                    queue.pop()
+        if missing := int((room.rack[devices] < 0).sum()):
+            self._report(place, len(devices), missing, len(racks), max(mine[rack] for rack in [-2, *racks.tolist()]))
+
+    def _ceiling(self, device: int, kind: int) -> int:
+        if self._demand:
+            return int(self._demand.most_in_rack(self._room, np.array([device]), kind, automatic=False)[0])
+        return self._fabric.model_of(device).per_rack or len(self._due)
+
+    def _units(self, place: Placement, devices: list[int], before: int) -> list[int]:
+        """Fixed rack units are obeyed; the `rack-space` check finds any that clash."""
+        heights = self._room.heights[devices]
+        if len(place.u) == 1 or (place.u and before + len(devices) > len(place.u)):
+            return list((place.u[0] + before * heights[0] + np.cumsum(heights) - heights).clip(max=30_000).tolist())
+        return list(place.u[before : before + len(devices)])
+
+    def _report(self, place: Placement, total: int, missing: int, racks: int, fullest: int) -> None:
+        took = f"{words.subject(racks, 'rack', 'take')} {total - missing:,} of the {total:,}"
+        more = f"list {words.count(math.ceil(missing / fullest), 'more rack')}" if fullest else "list other racks"
+        limit = "raise `per_rack`" if place.per_rack else "use a rack type that takes more"
+        label = took + (f", at most {fullest:,} in each" if fullest and racks > 1 else "")
+        message = f"{words.subject(missing, 'device', 'have')} no room in the racks of this `place`"
+        self._log.add(error("rack-space", message, place.span, label, help=f"{more}, or {limit}"))
+
+    def _keep_pins(self, devices: list[int], within_limits: bool = True) -> None:
+        """A pin yields if its place is taken, or its rack is no longer of the right type or has too little left."""
+        room, fabric = self._room, self._fabric
+        racks_of_systems: dict[int, int] = {}
+        counts: Counter[tuple[int, int]] = Counter()
+        for device in devices:
+            (rack, u), system, role = self._pins[device], int(room.systems[device]), fabric.role_of(device)
+            key = (rack, role.start)
+            if system in racks_of_systems:
+                fits = racks_of_systems[system] == rack
+            else:
+                stated = role.declaration.per_rack if role.declaration and within_limits else None
+                fits = room.suits(rack, device) or fabric.devices.home[device] == rack
+                if system < 0 and room.count[rack] and within_limits:
+                    fits = fits and (counts[key] < stated if stated else room.space_for(rack, device) > 0)
+            if fits and room.is_free(rack, device, u) and room.put([device], rack, at=[u]):
+                counts[key] += 1
+                racks_of_systems |= {system: rack} if system >= 0 else {}
+
+
+def _overrides(chosen: list[Ints], winner: Ints, index: int) -> bool:
+    """Whether a `place` takes devices from a wider one, whose racks it may want too."""
+    wider = (other for other in chosen if len(other) > len(chosen[index]))
+    return len(chosen) < 200 and any((winner[other] == index).any() for other in wider)
+
+
+def check_selectors(fabric: Fabric, log: Log) -> None:
+    """Once every device exists, reports the `place`s that select nothing, or what cannot be placed."""
+    for selector in (selector for place in fabric.design.floor.placements for selector in place.devices):
+        with log.recovering():
+            _require_placeable(fabric, selector)
+
+
+def _require_placeable(fabric: Fabric, selector: Selector) -> None:
+    for device in select_devices(fabric, selector)[:1].tolist():
+        role = fabric.role_of(device)
+        if role.imported or role.kind not in ("node", "switch"):
+            way_out = "its table gives its rack" if role.imported else "`place` takes units, nodes and tiers"
+            raise Fault(error("invalid-value", f"`{selector}` cannot be placed", selector.span, help=way_out))
