@@ -1,0 +1,99 @@
+"""`fabricc catalog`."""
+
+import argparse
+from collections.abc import Iterator
+
+from fabricc.cli import UsageError
+from fabricc.cli.hardware import add_hardware_argument, read_catalog
+from fabricc.cli.terminal import aligned
+from fabricc.design.blocks import settings_of
+from fabricc.design.catalog import KINDS, Catalog
+from fabricc.design.hardware import Cable, Item, Model, PortGroup, System
+from fabricc.design.quantities import spell
+from fabricc.diagnostics import words
+from fabricc.ir.ports import Ports
+
+_MOST_PORTS = 16  # a longer group shows its first two ports and its last
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a model to show in full, or a kind such as `switch`")
+    add_hardware_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    catalog, _ = read_catalog(args.hardware)
+    wanted = (args.name or "").strip().lower().replace("-", "_").replace(" ", "_")
+    items = list(catalog.every(Item))
+    named = [item for item in items if item.name.lower() == wanted]
+    named = named or [item for item in items if wanted and wanted in _part_numbers(item)]
+    kinds = [kind for kind in KINDS if wanted in ("", kind, words.plural(kind))]
+    if named:
+        print(_in_full(named[0], catalog))
+    elif kinds:
+        print("\n\n".join(filter(None, (_listing(catalog, kind) for kind in kinds))))
+    else:
+        way_out = words.suggest(wanted, [*catalog.names(), *KINDS]) or "`fabricc catalog` lists what there is"
+        raise UsageError(f"there is no hardware `{args.name}`; {way_out}")
+    return 0
+
+
+def _part_numbers(item: Item) -> list[str]:
+    codes = (item.part, *(item.order_codes if isinstance(item, Cable) else ()))
+    return [code.lower().replace("-", "_") for code in codes if code]
+
+
+def _listing(catalog: Catalog, kind: str) -> str:
+    rows = [(item.name, item.confidence, item.description) for item in catalog.every(Item, kind)]
+    return f"{words.plural(kind.replace('_', ' '))}\n{aligned(rows, indent='  ')}" if rows else ""
+
+
+def _in_full(item: Item, catalog: Catalog) -> str:
+    rows = [
+        (keyword, _spelt(getattr(item, field), setting.kind))
+        for keyword, (field, setting) in settings_of(type(item)).items()
+        if keyword in (*item.stated, "confidence") and keyword not in ("description", "order_codes")
+    ]
+    if isinstance(item, System):
+        rows += [("node", f"{role}[{count}]: {model.name}") for role, count, model in item.members]
+    head = f"{catalog.keyword_of(item.name)} {item.name}" + f": {item.description}" * bool(item.description)
+    sections = [f"{head}\n{aligned(rows, indent='  ')}"]
+    if isinstance(item, Model):
+        ports = Ports([item])
+        sections += ["\n".join(_group(group, ports)) for group in item.groups.values()]
+    # Codes that were given for other lengths than these no longer apply.
+    if isinstance(item, Cable) and any(item.order_codes) and len(item.order_codes) == len(item.lengths):
+        codes = zip(item.lengths, item.order_codes, strict=True)
+        rows = [(spell(length, "length"), code or "not confirmed") for length, code in codes]
+        sections.append(f"order codes\n{aligned(rows, right=[0], indent='  ')}")
+    return "\n\n".join(sections)
+
+
+def _spelt(value: object, kind: str) -> str:
+    if isinstance(value, tuple):
+        return ("; " if kind == "text" else ", ").join(_spelt(one, kind) for one in value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{words.number(value * 1000)} mm" if kind == "length" and value < 0.1 else spell(value, kind)
+    return str(value)
+
+
+def port_modes(group: PortGroup) -> str:
+    """`2 × 400G or 4 × 200G`, the default first."""
+    return words.listed((f"{n} × " * (n > 1) + words.speed(group.speed / n) for n in group.split), "or")
+
+
+def _group(group: PortGroup, ports: Ports) -> Iterator[str]:
+    yield f"ports {group.name}: {group.cages} × {group.cage.name}, {'each ' * (group.cages > 1)}{port_modes(group)}"
+    yield from (f"  a split of {split} disables the next cage" for split in group.blocks_next)
+    rows = [("port", "speed", "faceplate", "interface", "RDMA device")]
+    for mode in (mode for mode in ports.modes if mode.group is group):
+        listed = sorted(range(mode.start, mode.start + mode.size), key=lambda port: ports.number[port])
+        for place, port in enumerate(listed):
+            if len(listed) <= _MOST_PORTS or place in (0, 1, len(listed) - 1):
+                names = (ports.label[port], ports.os_name[port], ports.rdma_name[port])
+                rows.append((f"{group.name}[{ports.number[port]}]", words.speed(mode.gbps), *names))
+            elif place == 2:
+                rows.append(("…", "", "", "", ""))
+    yield aligned(zip(*(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True), indent="  ")
