@@ -61,7 +61,7 @@ class NetworkFigures(Measured):
     transceivers: int = figure()
     cable_length: float = figure("length")
     longest_cable: float = figure("length")
-    ratio: float = figure("ratio")
+    ratio: float | None = figure("ratio")
     islands: int = figure()
     injection: float = figure("speed")
     bisection: float = figure("speed")
@@ -129,7 +129,7 @@ def _network(view: Topology) -> NetworkFigures:
     media = dict.fromkeys(MEDIA, 0)
     for part, count in zip(fabric.parts, uses.tolist(), strict=True):
         media[part.medium] = media.get(part.medium, 0) + count
-    injection, distance = float(view.up_gbps[view.level == 0].sum()), worst_distance(view)
+    injection, distance = float(view.up_gbps[view.level == 0].sum()) * view.speeds_are_known, worst_distance(view)
     return NetworkFigures(
         name=network.name,
         protocol=network.protocol,
@@ -141,7 +141,7 @@ def _network(view: Topology) -> NetworkFigures:
         transceivers=_count(fabric.modules.built & (fabric.modules.network == view.network)),
         cable_length=float(lengths.sum()),
         longest_cable=float(lengths.max(initial=0)),
-        ratio=view.ratio,
+        ratio=view.ratio if view.speeds_are_known else None,
         islands=view.subnets,
         injection=injection,
         bisection=injection / 2 / view.ratio,
@@ -183,7 +183,7 @@ def _tier(view: Topology, role: Role) -> TierFigures:
         switches=len(view.built(role)),
         downlinks=int(view.downlinks[role.rows].max()),
         uplinks=int(view.uplinks[role.rows].max()),
-        ratio=None if view.is_top(role) else float(view.ratios[role.rows].max()),
+        ratio=None if view.is_top(role) or not view.speeds_are_known else float(view.ratios[role.rows].max()),
     )
 
 

@@ -47,6 +47,11 @@ class Topology:
         return role.devices[self.switches[role.rows]]
 
     @cached_property
+    def speeds_are_known(self) -> bool:
+        """An imported sheet may give none, and then no ratio can be told."""
+        return bool(self.fabric.links.gbps[self.climbs].all())
+
+    @cached_property
     def trunks(self) -> Trunks:
         links = self.fabric.links
         a, b = links.a_device[self.climbs], links.b_device[self.climbs]
@@ -95,7 +100,7 @@ class Topology:
         """Each switch's ratio: 0 if nothing has to leave it, infinite if it has lost every uplink."""
         leaving, room = self.claims
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(self.switches & (leaving > 0), leaving / room, 0.0)
+            return np.where(self.switches & (leaving > 0) & self.speeds_are_known, leaving / room, 0.0)
 
     @cached_property
     def ratio(self) -> float:

@@ -34,7 +34,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                 continue
             worst = int(over[view.ratios[over].argmax()])
             down, up, uplinks = float(view.down_gbps[worst]), float(view.up_gbps[worst]), int(view.uplinks[worst])
-            state = f"at up to {words.ratio(down / up)}" if up else "with no uplink left"
+            state = f"at up to {words.ratio(down / up)}" if up else f"{(view.up_gbps[over] == 0).sum()} with no uplink"
             downlinks = words.count(int(view.downlinks[worst]), "link")
             yield error(
                 CODE,

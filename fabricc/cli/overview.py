@@ -17,7 +17,7 @@ def overview(fabric: Fabric) -> str:
 
 
 def _network(network: NetworkFigures) -> str:
-    ratio = words.ratio(network.ratio) if network.ratio < float("inf") else "some leaves cut off"
+    ratio = words.ratio(network.ratio) if network.ratio else "speeds unknown"
     head = [network.protocol, ratio, words.count(network.hops, "hop")]
     head += [f"{network.islands:,} islands"] * (network.islands > 1)
     head += [f"{network.lids:,} LIDs" + " in the largest" * (network.islands > 1)] if network.lids else []
@@ -25,7 +25,7 @@ def _network(network: NetworkFigures) -> str:
         (
             tier.name,
             f"{tier.switches:,} × {tier.model}, {tier.downlinks} down"
-            + (f" and {tier.uplinks} up" if tier.ratio is not None else "")
+            + (f" and {tier.uplinks} up" if tier.uplinks else "")
             + (f", {words.ratio(tier.ratio)}" if tier.ratio and tier.uplinks else ""),
         )
         for tier in network.tiers

@@ -43,7 +43,7 @@ def power(watts: float) -> str:
 
 
 def ratio(value: float | Fraction) -> str:
-    return f"{number(value)}:1"
+    return f"{number(value)}:1" if value < float("inf") else "no way up"
 
 
 def listed(items: Iterable[object], last: str = "and", most: int = 12) -> str:

@@ -1,0 +1,45 @@
+"""Which words may stand in which block, for editors and the manual."""
+
+from fabricc.design.blocks import Block, Setting, settings_of
+from fabricc.design.catalog import KINDS
+from fabricc.design.design import STATEMENTS
+from fabricc.design.floor import Floor, Hall, Placement
+from fabricc.design.hardware import PortGroup, PortNames
+from fabricc.design.networks import NESTED, Attachment, HandLink, Network, Tier
+from fabricc.design.paperwork import Labels, Paperwork, Workbook
+from fabricc.design.units import Node, Override
+
+# By the keyword that opens the block; the design itself is "".
+BLOCKS: dict[str, tuple[type[Block], ...]] = {
+    "": (Floor, Paperwork),
+    "node": (Node,),
+    "set": (Override,),
+    "network": (Network,),
+    "tier": (Tier,),
+    "attach": (Attachment,),
+    "link": (HandLink,),
+    "hall": (Hall,),
+    "place": (Placement,),
+    "workbook": (Workbook,),
+    "labels": (Labels,),
+    **{keyword: (kind,) for keyword, kind in KINDS.items()},
+    "ports": (PortGroup,),
+    "when_split": (PortNames,),
+}
+_STATEMENTS = {
+    "": STATEMENTS,
+    "unit": ("unit", "node"),
+    "network": ("tier", *NESTED),
+    "system": ("node",),
+    "ports": ("when_split",),
+    **dict.fromkeys(("tier", "place", "attach", "link"), ("allow",)),
+    **dict.fromkeys(("switch", "server", "pdu", "panel"), ("ports",)),
+}
+
+
+def settings_in(block: str) -> dict[str, Setting]:
+    return {word: setting for kind in BLOCKS.get(block, ()) for word, (_, setting) in settings_of(kind).items()}
+
+
+def statements_in(block: str) -> list[str]:
+    return [word for word in _STATEMENTS.get(block, ()) if word not in settings_in(block)]
