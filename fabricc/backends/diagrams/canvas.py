@@ -1,14 +1,15 @@
 """A drawing, which is written either as an SVG file or into the report."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 from fabricc.backends.diagrams.markup import Content, Markup, joined, short, tag
 
 MARGIN = 24
-COLOURS = 8  # the classes `rail1` to `rail8` of drawing.css
+_COLOURS = 8  # the classes `rail1` to `rail8` of drawing.css
 _HEADING = 56
 # Widths in ems, rounded up from those of Helvetica and the fonts that share its metrics.
 _EMS = {
@@ -25,7 +26,13 @@ def stylesheet() -> str:
 
 
 def rail_style(rail: int) -> str:
-    return f"rail{(rail - 1) % COLOURS + 1}" if rail > 0 else "rail0"
+    return f"rail{(rail - 1) % _COLOURS + 1}" if rail > 0 else "rail0"
+
+
+def rail_legend(rails: Iterable[int]) -> list[tuple[str, str]]:
+    shown = sorted(set(rails) - {0})
+    entries = [(rail_style(rail), f"rail {rail}") for rail in shown[:_COLOURS]]
+    return entries + [("", "The colours then repeat.")] * (len(shown) > _COLOURS)
 
 
 def text_width(text: str, size: float) -> float:
@@ -70,6 +77,18 @@ class Canvas:
         """Shapes that stand for one thing, and name it when they are pointed at."""
         href = href if self.linked else None
         self.add(tag("a" if href else "g", style, tag("title", "", tip), content, href=href))
+
+    @contextmanager
+    def moved(self, x: float, y: float) -> Iterator[None]:
+        start = len(self._parts)
+        yield
+        self._parts[start:] = [tag("g", "", self._parts[start:], transform=f"translate({short(x)} {short(y)})")]
+
+    def badge(self, right: float, top: float, words: str) -> None:
+        if words:
+            width = text_width(words, 11) + 16
+            self.add(rect("badge", right - width, top, width, 17, 8.5))
+            self.add(text("light bold middle", right - width / 2, top + 12.5, words))
 
     def legend(self, entries: Iterable[tuple[str, str]]) -> None:
         """Adds swatches and their meanings under all that is drawn. A style of `wire …` shows as a line."""

@@ -25,11 +25,6 @@ def ratio_text(ratio: float) -> str:
     return words.ratio(ratio) if ratio < float("inf") else "cut off"
 
 
-def bandwidth(gbps: float) -> str:
-    unit, size = ("Pb/s", 1e6) if gbps >= 1e6 else ("Tb/s", 1e3) if gbps >= 1e3 else ("Gb/s", 1)
-    return f"{words.number(gbps / size, 1)} {unit}"
-
-
 def network_figures(network: Structure) -> NetworkFigures:
     fabric = network.view.fabric
     return next(own for own in figures(fabric).networks if own.name == fabric.networks[network.view.network].name)
@@ -41,7 +36,7 @@ def network_summary(network: Structure) -> str:
     parts = [PROTOCOLS.get(own.protocol, own.protocol), *(words.count(n, noun) for n, noun in counts if n > 1)]
     parts += [words.count(own.switches, "switch"), words.count(own.links, "link")]
     if own.injection:
-        parts += [ratio_text(own.ratio), f"{bandwidth(own.bisection)} bisection"]
+        parts += [ratio_text(own.ratio), f"{words.bandwidth(own.bisection)} bisection"]
     return " · ".join(parts)
 
 

@@ -35,7 +35,7 @@ def topology_dot(fabric: Fabric, network: int) -> str:
             ids[id(lower)],
             color=colours[rail_style(wire.rail)],
             links=str(wire.links),
-            tooltip=f"{words.count(wire.links, 'link')}, {captions.bandwidth(wire.gbps)}",
+            tooltip=f"{words.count(wire.links, 'link')}, {words.bandwidth(wire.gbps)}",
             style="dashed" if wire.side else None,
             constraint="false" if upper.row <= lower.row else None,
         )

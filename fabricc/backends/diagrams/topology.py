@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from fabricc.backends.diagrams import captions
-from fabricc.backends.diagrams.canvas import COLOURS, Canvas, line, rail_style, rect, text, text_width
+from fabricc.backends.diagrams.canvas import Canvas, line, rail_legend, rail_style, rect, text, text_width
 from fabricc.backends.diagrams.markup import Markup, address, short, tag
 from fabricc.backends.diagrams.outline import PAD, Box, Frame, Outline, Wire, outline
 from fabricc.ir.arrays import distinct
@@ -82,12 +82,9 @@ def _frame(canvas: Canvas, shown: Outline, frame: Frame, depth: int, top: float,
     for behind in (6, 3)[3 - min(len(frame.blocks), 3) :]:
         canvas.add(rect(style, x + behind, top + behind, frame.width, bottom - top, 9))
     canvas.add(rect(style, x, top, frame.width, bottom - top, 9))
-    badge = text_width(frame.badge, 11) + 16 if frame.badge else 0
-    parts = [text("bold", x + PAD + 2, bottom - 10, frame.label, 12, frame.width - 2 * PAD - badge - 6)]
-    if badge:
-        right = x + frame.width - PAD
-        parts += [rect("badge", right - badge, bottom - 23, badge, 17, 8.5)]
-        parts += [text("light bold middle", right - badge / 2, bottom - 10.5, frame.badge)]
+    canvas.badge(x + frame.width - PAD, bottom - 23, frame.badge)
+    room = frame.width - 2 * PAD - text_width(frame.badge, 11) - 22 * bool(frame.badge) - 4
+    parts = text("bold", x + PAD + 2, bottom - 10, frame.label, 12, room)
     page = address("block", view.fabric.networks[view.network].name, frame.blocks[0].path)
     canvas.thing("", frame.blocks[0].path, page, parts)
 
@@ -172,9 +169,7 @@ def _box(canvas: Canvas, shown: Outline, box: Box, y: float, lines: list[str]) -
 
 
 def _legend(shown: Outline) -> list[tuple[str, str]]:
-    rails = sorted({wire.rail for wire in shown.wires if wire.rail and not wire.side})
-    entries = [(rail_style(rail), f"rail {rail}") for rail in rails[:COLOURS]]
-    entries += [("", "and round again")] * (len(rails) > COLOURS)
+    entries = rail_legend(wire.rail for wire in shown.wires if not wire.side)
     if side := captions.side_caption(shown.network):
         entries.append(("wire side", side))
     if any(len(frame.blocks) > 1 for frame, _ in shown.whole.walk()):

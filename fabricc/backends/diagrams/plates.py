@@ -1,0 +1,40 @@
+"""Where each port is on the front of its model. The report's script draws from these places too."""
+
+import math
+from typing import NamedTuple
+
+from fabricc.analysis.faceplate import faceplate
+from fabricc.analysis.memo import once
+from fabricc.ir.fabric import Fabric
+
+_WIDTH, _WIDEST_CAGE, _CAGE_HEIGHT, _GAP, _EDGE = 1290, 80, 30, 4, 10
+_COLUMNS = 36  # more than this go on another band
+_APART = 8  # before each further group of cages
+
+
+class Plate(NamedTuple):
+    width: float
+    height: float
+    ports: dict[int, tuple[float, float, float, float]]  # x, y, width and height, by row of `Fabric.ports`
+
+
+@once
+def plate(fabric: Fabric, model: int) -> Plate:
+    """Of a switch."""
+    face, groups = faceplate(fabric), list(fabric.models[model].groups)
+    modes = [mode for mode in fabric.ports.modes if mode.model == model and mode.size]
+    own = slice(modes[0].start, modes[-1].start + modes[-1].size) if modes else slice(0)
+    columns, rows = (int(axis[own].max(initial=0)) + 1 for axis in (face.column, face.row))
+    pitch, ports = min(_WIDTH / min(columns, _COLUMNS), _WIDEST_CAGE), {}
+    for mode in modes:
+        down = 1 if mode.split <= 2 else 2
+        across, apart = math.ceil(mode.split / down), _APART * groups.index(mode.group.name) * (columns <= _COLUMNS)
+        width, height = (pitch - _GAP) / across, _CAGE_HEIGHT / down
+        for port in range(mode.start, mode.start + mode.size):
+            (band, column), lane = divmod(int(face.column[port]), _COLUMNS), int(fabric.ports.lane[port])
+            x = _EDGE + apart + column * pitch + lane % across * width
+            y = _EDGE + (band * (rows + 0.3) + int(face.row[port])) * (_CAGE_HEIGHT + _GAP) + lane // across * height
+            ports[port] = (round(x, 1), round(y, 1), round(width - 1, 1), height - 1)
+    right = max((x + width for x, _, width, _ in ports.values()), default=0)
+    bottom = max((y + height for _, y, _, height in ports.values()), default=0)
+    return Plate(round(right + _EDGE, 1), round(bottom + _EDGE, 1), ports)

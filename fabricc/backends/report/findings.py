@@ -1,0 +1,74 @@
+"""The overview's sections on what the checks found and what a failure would do."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from fabricc.analysis.failures import Failure, worst_failures
+from fabricc.backends.diagrams.captions import ratio_text
+from fabricc.backends.diagrams.markup import Content, Markup, tag
+from fabricc.backends.report.parts import prose, table
+from fabricc.checks import every_check
+from fabricc.diagnostics import Diagnostic, words
+from fabricc.ir.fabric import Fabric
+
+
+def verdict(diagnostics: Sequence[Diagnostic], waivers: int) -> Markup:
+    counts = {kind: sum(d.severity == kind for d in diagnostics) for kind in ("error", "warning")} | {"waiver": waivers}
+    said = [words.count(count, noun) for noun, count in counts.items() if count]
+    return tag("a", f"pill {'warning' if said else 'good'}", ", ".join(said) or "All checks pass", href="#checks")
+
+
+def checks(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> Markup:
+    items = [_finding(diagnostic) for diagnostic in diagnostics]
+    for waiver in fabric.design.waivers:
+        items.append(_item("warning", "waiver", tag("code", "", waiver.code), " is allowed: ", waiver.reason))
+    unmet = {diagnostic.line for diagnostic in diagnostics if diagnostic.code == "require"}
+    for span in (requirement.statement.span for requirement in fabric.design.requirements):
+        if span.line not in unmet:
+            items.append(
+                _item("good", "holds", tag("code", "", " ".join(span.source.text[span.start : span.end].split())))
+            )
+    raised = {diagnostic.code for diagnostic in diagnostics}
+    if quiet := [check.code for check in every_check() if check.code not in raised]:
+        items.append(_item("good", "clear", "Nothing found by ", ((tag("code", "", code), " ") for code in quiet)))
+    return tag("ul", "card findings", items)
+
+
+def _item(style: str, word: str, *content: Content) -> Markup:
+    return tag("li", "", tag("span", f"pill {style}", word), tag("div", "", content))
+
+
+def _finding(diagnostic: Diagnostic) -> Markup:
+    # The folder is left out: it would differ with where the build was run.
+    place = f" · {PurePath(diagnostic.file).name}:{diagnostic.line}" if diagnostic.file else ""
+    more = filter(None, (diagnostic.label, *diagnostic.examples, diagnostic.help))
+    head = tag("p", "", prose(diagnostic.message), " ", tag("small", "", diagnostic.code + place))
+    return _item(diagnostic.severity, diagnostic.severity, head, (tag("p", "soft", prose(line)) for line in more))
+
+
+def failures(fabric: Fabric) -> Iterator[Markup]:
+    every = worst_failures(fabric)
+    if every:
+        meaning = "A node that loses some of its links has its GPUs degraded; one that loses all has them cut off."
+        yield tag("p", "soft", "The worst that any one loss of each kind leaves. ", meaning)
+    headings = ("Loss of one", "Of", ">Cases", ">Ratio", ">Bisection", ">GPUs degraded", ">GPUs cut off")
+    for network in dict.fromkeys(failure.network for failure in every):
+        own = [failure for failure in every if failure.network == network]
+        points = any(failure.single_points for failure in own)
+        said = "has single points of failure" if points else "no single point of failure"
+        yield tag("h3", "", network, " ", tag("span", f"pill {'warning' if points else 'good'}", said))
+        yield table((*headings, ">Single points", "Worst case"), map(_failure, own))
+
+
+def _failure(failure: Failure) -> list[Content]:
+    return [
+        failure.loss,
+        failure.role,
+        f"{failure.cases:,}",
+        ratio_text(failure.ratio) if failure.bisection else "–",
+        words.bandwidth(failure.bisection),
+        f"{failure.gpus_degraded:,}",
+        tag("strong", "bad", f"{failure.gpus_cut_off:,}") if failure.gpus_cut_off else "0",
+        tag("strong", "bad", f"{failure.single_points:,}") if failure.single_points else "",
+        failure.worst,
+    ]

@@ -1,0 +1,113 @@
+"""The report's overview, which needs no script to read or print."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fabricc.analysis.bill import Line, bill
+from fabricc.analysis.figures import NetworkFigures, figures
+from fabricc.analysis.topology import topologies
+from fabricc.backends.diagrams.blocks import structure
+from fabricc.backends.diagrams.captions import network_figures, ratio_text
+from fabricc.backends.diagrams.elevations import ACROSS, elevation_drawing
+from fabricc.backends.diagrams.faceplates import faceplate_drawing
+from fabricc.backends.diagrams.floor import floor_drawing
+from fabricc.backends.diagrams.markup import Content, Markup, address, joined, tag
+from fabricc.backends.diagrams.topology import topology_drawing
+from fabricc.backends.report.findings import checks, failures, verdict
+from fabricc.backends.report.lengths import length_histogram
+from fabricc.backends.report.parts import facts, figure, table
+from fabricc.design.quantities import spell
+from fabricc.diagnostics import Diagnostic, words
+from fabricc.ir.fabric import Fabric
+
+_MOST_BLOCKS, _FEWEST_SWITCHES, _MOST_SWITCHES = 12, 3, 12
+
+
+class Section(NamedTuple):
+    anchor: str
+    title: str
+    content: Markup
+
+
+def headline(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> Markup:
+    whole, revision = figures(fabric), fabric.design.paperwork.revision
+    counts = {
+        f"GPUs, of {whole.planned_gpus:,} planned" if whole.planned_gpus > whole.gpus else "GPUs": whole.gpus,
+        "nodes": whole.nodes,
+        "switches": whole.switches,
+        "cables": whole.cables,
+        "transceivers": whole.transceivers,
+        "racks": whole.racks,
+    }
+    tiles = {noun: f"{count:,}" for noun, count in counts.items() if count}
+    if whole.power:
+        tiles["power, at least" if whole.devices_without_power else "power"] = words.power(whole.power)
+    kicker = tag("p", "kicker", "Fabric report", revision and f" · revision {revision}")
+    title = tag("div", "title", tag("h1", "", fabric.design.name), verdict(diagnostics, len(fabric.design.waivers)))
+    return tag("div", "headline", kicker, title, facts("tiles", tiles), id="top")
+
+
+def sections(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> list[Section]:
+    """Those that have something to show."""
+    tiers = sum(role.kind == "switch" for role in fabric.roles)
+    floor, lengths = floor_drawing(fabric, linked=True), length_histogram(fabric)
+    racks = elevation_drawing(fabric, ACROSS, linked=True)
+    switches = faceplate_drawing(fabric, min(max(tiers, _FEWEST_SWITCHES), _MOST_SWITCHES), linked=True)
+    contents: dict[str, Content] = {
+        "Topology": _networks(fabric),
+        "Checks": checks(fabric, diagnostics),
+        "Floor": figure(floor, "Choose a rack to open it."),
+        "Racks": figure(racks, "Open any other from the floor plan."),
+        "Faceplates": figure(switches, "A port leads to its far end; search for any other switch."),
+        "Lengths": figure(lengths),
+        "Bill": _bill(fabric),
+        "Failures": failures(fabric),
+    }
+    made = (Section(title.lower(), title, joined(content)) for title, content in contents.items())
+    return [section for section in made if section.content]
+
+
+def _networks(fabric: Fabric) -> Iterator[Markup]:
+    for view in topologies(fabric):
+        name, network = fabric.networks[view.network].name, structure(fabric, view.network)
+        blocks = network.whole.children
+        links = [tag("a", "", block.name, href=address("block", name, block.path)) for block in blocks[:_MOST_BLOCKS]]
+        everything = f"all {len(blocks):,} …" if len(blocks) > _MOST_BLOCKS else "the whole"
+        links.append(tag("a", "", everything, href=address("block", name, "")))
+        drawing = figure(topology_drawing(fabric, view.network, linked=True))
+        yield tag("div", "together", tag("h3", "", name), drawing, facts("facts", _facts(network_figures(network))))
+        yield tag("nav", "chips on-screen", tag("span", "soft", "Look inside"), links, aria_label=f"Blocks of {name}")
+
+
+def _facts(own: NetworkFigures) -> dict[str, str]:
+    return {
+        "Worst ratio": ratio_text(own.ratio) if own.injection else "",
+        "Injection": words.bandwidth(own.injection) if own.injection else "",
+        "Bisection": words.bandwidth(own.bisection) if own.injection else "",
+        "Storage": spell(own.storage_bandwidth, "throughput") if own.storage_bandwidth else "",
+        "Most hops": str(own.hops or ""),
+        "Worst fibre latency": f"{own.fibre_latency:,.0f} ns" if own.fibre_latency else "",
+        "LIDs in the largest subnet" if own.islands > 1 else "LIDs": f"{own.lids:,}" if own.lids else "",
+        "Cables": f"{own.cables:,}",
+        "Longest cable": f"{words.number(own.longest_cable)} m" if own.longest_cable else "",
+        "Switch power": words.power(own.power) if own.power else "",
+    }
+
+
+def _bill(fabric: Fabric) -> Markup:
+    headings = ("Network", "Category", "Part", ">Length", ">Quantity", ">Spares", "Order code", ">Each", "Figures")
+    return table(headings, map(_line, bill(fabric)))
+
+
+def _line(line: Line) -> list[Content]:
+    return [
+        line.network,
+        line.category,
+        (tag("strong", "", line.part), tag("small", "below", line.description)),
+        f"{words.number(line.length_m)} m" if line.length_m else "",
+        f"{line.quantity:,}",
+        f"{line.spares:,}" if line.spares else "",
+        line.order_code and tag("code", "", line.order_code),
+        "" if line.unit_price is None else f"{line.unit_price:,.2f}",
+        tag("small", "", line.confidence.replace("_", " ")),
+    ]

@@ -1,0 +1,192 @@
+// A page for each device, cable, rack and block. Each takes the names in its address, and gives null if they are not known.
+
+const MOST_LISTED = 2000;
+
+function heading(kicker, title) {
+  return html("header", {}, html("p", { class: "kicker" }, anchor("#top", "Overview"), " › ", kicker), html("h1", {}, title));
+}
+
+const blockLink = (block) => anchor(blockAddress(block), block.name || fabric.networks[block.network].name);
+const trail = (blocks) => blocks.map((block, at) => [at > 0 && " › ", blockLink(block)]);
+
+function endCard({ device, port, module }) {
+  const { label, osName, rdmaName } = fabric.ports;
+  const details = listed(osName[port], rdmaName[port], fabric.parts[module]?.name);
+  return html(
+    "div",
+    { class: "end" },
+    anchor(portAddress({ device, port }), html("strong", {}, fabric.names[device]), ` port ${label[port]}`),
+    html("div", {}, placeOf(device)),
+    html("small", {}, details),
+  );
+}
+
+/** A link from end to end: every cable along it, and the panels between them. */
+function run(link, chosen) {
+  const { links, legs, cables } = fabric;
+  const along = rowsWhere(legs.link, link);
+  const stretch = (...content) => html("div", { class: `stretch ${railStyle(links.rail[link])}` }, content);
+  const steps = along.flatMap((leg) => {
+    const cable = legs.cable[leg];
+    const details = listed(metres(cables.length_cm[cable]), fabric.parts[cables.part[cable]]?.medium, speed(links.mbps[link]));
+    const name = cable === chosen ? html("strong", {}, html("code", {}, fabric.cableIds[cable])) : cableLink(cable);
+    return [stretch(name, html("small", {}, details)), endCard(endOf(legs, leg, "b"))];
+  });
+  const inside = () => [endCard(endOf(links, link, "a")), stretch(html("small", {}, "no cable")), endCard(endOf(links, link, "b"))];
+  return html("div", { class: "card run" }, along.length ? [endCard(endOf(legs, along[0], "a")), steps] : inside());
+}
+
+function devicePage(name, portName) {
+  const device = name ? fabric.names.indexOf(name) : -1;
+  if (device < 0) return null;
+  const [role, model, ports] = [roleOf(device), modelOf(device), portsOf(device)];
+  const chosen = ports.find((entry) => fabric.ports.label[entry.port] === portName);
+  const used = ports.filter((entry) => entry.far);
+  const uses = grouped(ports, (entry) => (entry.far ? "used" : entry.use));
+  const blocks = fabric.blocks.filter((block) => block.devices.includes(device));
+  const outside = role.kind === "external";
+  return [
+    heading(outside ? "outside the design" : role.kind, name),
+    facts({
+      Model: !outside && [model.name, html("small", { class: "below" }, model.description)],
+      Role: !outside && [role.network >= 0 && `${fabric.networks[role.network].name}.`, role.name],
+      Place: placeOf(device),
+      Power: power(fabric.devices.watts[device]),
+      Ports: [...uses].map(([use, same]) => `${number(same.length)} ${use}`).sort((a, b) => b.endsWith("used") - a.endsWith("used")).join(", "),
+      "Part of": blocks.length > 0 && blocks.map((block) => html("div", {}, trail(lineage(block)))),
+    }),
+    chosen && [html("h2", {}, `Port ${portName}`), chosen.far ? run(chosen.link) : html("p", {}, `It is ${chosen.use}.`)],
+    model.plate && [
+      html("h2", {}, "Faceplate"),
+      figure("Downlinks are solid and uplinks tinted, in the colour of their rail. A port leads to its far end.", faceplate(device, ports, chosen)),
+    ],
+    used.length > 0 && role.kind !== "panel" && [html("h2", {}, "Neighbours"), neighbours(device, used)],
+    used.length > 0 && [html("h2", {}, "Ports in use"), portTable(used, chosen)],
+  ];
+}
+
+function neighbours(device, ports) {
+  const seen = new Set([device]);
+  const row = (...uses) =>
+    ports.filter(({ use, far }) => uses.includes(use) && !seen.has(far.device) && seen.add(far.device)).map(({ far }) => deviceCell(far.device));
+  const [above, below] = [row("up"), row("down")];
+  for (const cell of row("side")) (roleOf(cell.devices[0]).kind === "node" ? below : above).push(cell);
+  const own = new Set(ports.map((entry) => entry.link));
+  return figure(`${counted(own.size, "link")} to ${counted(seen.size - 1, "device")}.`, wiring([above, [deviceCell(device)], below], (link) => own.has(link)));
+}
+
+function portTable(ports, chosen) {
+  const { label, osName, rdmaName } = fabric.ports;
+  const rows = ports.map(({ port, link, far, cable }) => [
+    label[port],
+    listed(osName[port], rdmaName[port]),
+    fabric.networks[fabric.links.network[link]].name,
+    railMark(link),
+    speed(fabric.links.mbps[link]),
+    anchor(portAddress(far), `${fabric.names[far.device]} port ${label[far.port]}`),
+    placeOf(far.device),
+    cableLink(cable),
+    metres(fabric.cables.length_cm[cable]),
+  ]);
+  return table(["Port", "Interface", "Network", "Rail", ">Speed", "Far end", "Its place", "Cable", ">Length"], rows, ports.indexOf(chosen));
+}
+
+function cablePage(id) {
+  const cable = fabric.cableIds.indexOf(id);
+  if (cable < 0) return null;
+  const { cables, legs } = fabric;
+  const [part, own] = [fabric.parts[cables.part[cable]], rowsWhere(legs.cable, cable)];
+  return [
+    heading("cable", id),
+    facts({
+      Network: fabric.networks[cables.network[cable]].name,
+      Part: part && [part.name, html("small", { class: "below" }, part.description)],
+      Medium: part?.medium,
+      "Ordered length": metres(cables.length_cm[cable]),
+      Route: cables.route_cm[cable] > 0 && `${metres(cables.route_cm[cable])}, ${fabric.sources[cables.source[cable]]}`,
+      Rail: own.length === 1 && railMark(legs.link[own[0]]),
+    }),
+    own.map((leg) => [html("h2", {}, own.length > 1 ? `Leg ${legs.leg[leg]}` : "From end to end"), run(legs.link[leg], cable)]),
+  ];
+}
+
+function rackPage(hall, name) {
+  const { racks, devices, legs } = fabric;
+  const rack = rowsWhere(fabric.rackNames, name).find((row) => fabric.halls[racks.hall[row]] === hall);
+  if (rack === undefined) return null;
+  const inside = rowsWhere(devices.rack, rack).sort((a, b) => devices.u[b] - devices.u[a]);
+  const built = inside.filter((device) => devices.built[device]);
+  const farRack = new Map();
+  for (let leg = 0; leg < legs.cable.length; leg++) {
+    const a = devices.rack[legs.a_device[leg]];
+    const b = devices.rack[legs.b_device[leg]];
+    if ((a === rack || b === rack) && !farRack.has(legs.cable[leg])) farRack.set(legs.cable[leg], a === rack ? b : a);
+  }
+  const cableRows = [...grouped(farRack.keys(), (cable) => farRack.get(cable))].sort(([a], [b]) => a - b).map(([far, cables]) => {
+    const lengths = [...new Set(cables.map((cable) => fabric.cables.length_cm[cable]))].sort((a, b) => a - b);
+    return [far === rack ? "within this rack" : far < 0 ? "no known rack" : rackLink(far), number(cables.length), lengths.map(metres).filter(Boolean).join(", ")];
+  });
+  const deviceRows = built.map((device) => [devices.u[device] || "", deviceLink(device), modelOf(device).name, power(devices.watts[device])]);
+  return [
+    heading("rack", name),
+    facts({
+      Hall: hall,
+      Row: racks.row[rack],
+      Position: racks.position[rack],
+      Type: fabric.rackTypes[racks.type[rack]].name,
+      Power: power(racks.watts[rack]),
+      Devices: number(built.length),
+      Cables: number(farRack.size),
+    }),
+    html(
+      "div",
+      { class: "beside" },
+      html("div", {}, html("h2", {}, "Elevation"), html("div", { class: "card padded" }, elevation(rack, inside))),
+      html(
+        "div",
+        {},
+        [html("h2", {}, "Devices"), table([">U", "Device", "Model", ">Power"], deviceRows)],
+        cableRows.length > 0 && [html("h2", {}, "Cables"), table(["To", ">Cables", "Lengths"], cableRows)],
+      ),
+    ),
+  ];
+}
+
+function blockPage(networkName, path = "") {
+  const block = fabric.blocks.find((other) => other.path === path && fabric.networks[other.network].name === networkName);
+  if (!block) return null;
+  const { links } = fabric;
+  const [members, children] = [new Set(devicesIn(block)), block.children.map((child) => fabric.blocks[child])];
+  const [beyond, own] = [new Set(), new Set()];
+  let leaving = 0;
+  for (let link = 0; link < links.network.length; link++) {
+    if (links.network[link] !== block.network) continue;
+    const a = members.has(links.a_device[link]);
+    const b = members.has(links.b_device[link]);
+    if (a || b) own.add(link);
+    if (a !== b) leaving++;
+    if (a && !b) beyond.add(links.b_device[link]);
+  }
+  const byRow = grouped(block.devices.keys(), (at) => block.rows[at]);
+  const rows = new Map([...byRow].map(([row, places]) => [row, places.map((at) => deviceCell(block.devices[at]))]));
+  const cells = children.map((child) => ({ devices: devicesIn(child), style: "node", label: child.name, href: blockAddress(child) }));
+  rows.set(0, [...cells, ...(rows.get(0) ?? [])]);
+  const above = [...beyond].sort((a, b) => a - b).map(deviceCell);
+  const ordered = [above, ...[...rows].sort(([a], [b]) => b - a).map(([, row]) => row)];
+  const roles = grouped(members, (device) => `${roleOf(device).name} (${modelOf(device).name})`);
+  const chips = (title, all) => all.length > 0 && [html("h2", {}, title), html("nav", { class: "chips", "aria-label": title }, all)];
+  return [
+    heading(path ? trail(lineage(block).slice(0, -1)) : "network", path || networkName),
+    facts({
+      ...Object.fromEntries([...roles].slice(0, 12).map(([role, same]) => [role, number(same.length)])),
+      "Links inside": number(own.size - leaving),
+      "Links leaving": leaving > 0 && number(leaving),
+    }),
+    html("h2", {}, "Wiring"),
+    figure(listed(above.length && "The top row is what it leads up to", "Point at a box to pick out its links"), wiring(ordered, (link) => own.has(link))),
+    chips("Blocks in it", children.slice(0, MOST_LISTED).map(blockLink)),
+    block.devices.length > MOST_IN_A_ROW && chips("Its devices", block.devices.slice(0, MOST_LISTED).map(deviceLink)),
+  ];
+}
+
+const PAGES = new Map(Object.entries({ device: devicePage, cable: cablePage, rack: rackPage, block: blockPage }));
