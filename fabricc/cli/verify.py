@@ -6,16 +6,18 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from fabricc.backends.atomic import write_file
+from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
 from fabricc.cli.terminal import progress
-from fabricc.diagnostics import words
+from fabricc.diagnostics import limits, read_bytes, words
 from fabricc.field.verify import verify
 from fabricc.field.verify.findings import Verdict
 from fabricc.field.verify.text import as_record, as_text, printable
 from fabricc.inputs.captures import read_captures
 from fabricc.ir.fabric import Fabric
+
+_SEAL = "punch list"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -65,11 +67,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _free_path(path: Path) -> Path:
     """A folder stands for a file in it. A punch list that someone has saved may hold the crew's entries."""
-    from fabricc.backends.xlsx.package import is_sealed
+    from fabricc.backends.xlsx.package import seal_of
 
     if path.suffix.lower() != ".xlsx":
         path /= "punch-list.xlsx"
-    if path.exists() and not is_sealed(path):
+    if path.exists() and seal_of(read_bytes(path, limits.DATA_BYTES)) != _SEAL:
         raise UsageError(f"{path} has been edited, or is no punch list, and would be lost; give -o another name")
     return path
 
@@ -78,4 +80,4 @@ def _write_punch_list(path: Path, fabric: Fabric, verdict: Verdict) -> None:
     from fabricc.field.verify.punch import punch_list
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_file(path, partial(punch_list(fabric, verdict).write, seal=True))
+    write_file(path, partial(punch_list(fabric, verdict).write, seal=_SEAL))

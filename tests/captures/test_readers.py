@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pytest
 from captures.lldp_shapes import MAC, NCLU, SHAPES
+from captures.mutants import mutate
+from helpers import CAPTURES
 
 from fabricc.diagnostics import Source, Unreadable
 from fabricc.inputs.captures import Seen, capture_of, read_captures
 from fabricc.inputs.captures.descriptions import describe
 
 SAMPLES = sorted((Path(__file__).parent / "samples").iterdir())
-PUBLIC = Path(__file__).parents[3] / "shared" / "captures"
-public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public captures are not here")
+public = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are not here")
 
 # What was given to ibsim.
 SMALL = {
@@ -122,9 +123,10 @@ def test_descriptions(kind, description, expected):
     assert (node.name, node.part, node.model) == expected
 
 
-def lst(*rows):
+def lst(*rows, system=0):
     def end(kind, guid, description, port):
-        return f"{{ {kind} Ports:90 SystemGUID:0 NodeGUID:{guid} PortGUID:0 {{{description}}} LID:1 PN:{port:02X} }}"
+        guids = f"SystemGUID:{system} NodeGUID:{guid} PortGUID:0"
+        return f"{{ {kind} Ports:90 {guids} {{{description}}} LID:1 PN:{port:02X} }}"
 
     return parse("".join(f"{end(*a)} {end(*b)} PHY=1x LOG=ACT SPD=200\n" for a, b in rows))
 
@@ -136,6 +138,11 @@ def test_the_planes_of_a_cable_are_one_link_and_an_aggregation_node_is_none():
         (("CA", 2, "Mellanox Technologies Aggregation Node", 1), (*chips[0], 145)),
     )
     assert links(capture) == {(frozenset({("gpu1", "mlx5_0", "1"), ("leaf1", "U1", "17")}), 800, 4)}
+
+
+def test_planes_are_folded_on_an_unmanaged_switch_too():
+    rows = ((("CA", 1, "gpu1 mlx5_0", plane), ("SW", 10 + plane, "A B C", 17)) for plane in (1, 2, 3, 4))
+    assert [(link.gbps, link.lanes) for link in lst(*rows, system=10).links] == [(800, 4)]
 
 
 def test_hosts_that_kept_a_default_name_stay_apart():
@@ -192,12 +199,12 @@ def test_what_is_no_capture_is_refused(text, message, tmp_path):
 
 @public
 def test_public_captures_have_their_published_link_counts():
-    with (PUBLIC / "SOURCES.tsv").open() as file:
+    with (CAPTURES / "SOURCES.tsv").open() as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if "ibnetdiscover" in row["file"]]
     assert len(rows) >= 5
     for row in rows:
-        assert len(read_captures([PUBLIC / row["file"]]).links) == int(row["links"]), row["file"]
-    director = read_captures([PUBLIC / "ndt-director.ibnetdiscover"])
+        assert len(read_captures([CAPTURES / row["file"]]).links) == int(row["links"]), row["file"]
+    director = read_captures([CAPTURES / "ndt-director.ibnetdiscover"])
     assert sum(map(director.is_internal, director.links)) == 4 * 800  # four 800-port directors, each non-blocking
 
 
@@ -214,19 +221,9 @@ def test_public_captures_have_their_published_link_counts():
     ],
 )
 def test_public_lldp(file, count, one):
-    found = [row[1:] for row in neighbours(read_captures([PUBLIC / file]))]
+    found = [row[1:] for row in neighbours(read_captures([CAPTURES / file]))]
     assert len(found) == count
     assert one in found
-
-
-def mutate(text, chance):
-    junk = ['"', "[", "]", "{", "}", "\n", "\0", "-1", "9" * 5000, "٣", "²", ",", "0x", " " * 300, "null", "\\ud800"]
-    for _ in range(chance.randint(1, 4)):
-        start = chance.randrange(len(text) + 1)
-        end = start + chance.choice([0, 1, 3, 40, 400])
-        other = chance.randrange(len(text) + 1)
-        text = text[:start] + chance.choice(["", chance.choice(junk), text[other : other + 120]]) + text[end:]
-    return text
 
 
 def test_fuzzed_captures_are_read_or_refused():

@@ -1,9 +1,12 @@
 """Faults planted in an InfiniBand cluster, and the fix list that each must give."""
 
 import random
+import re
+from collections import Counter
 from itertools import pairwise
 
 import pytest
+from captures.mutants import mutate
 from verify.as_cabled import FACTORY, POD, Cluster, kinds
 
 
@@ -61,7 +64,7 @@ def test_parallel_links_exchanged_are_harmless(pod):
 
 def test_the_links_of_a_twin_cable_move_as_one_plug():
     floor = "hall a { rows 1; racks 4 }; place leaf in a.row[1].rack[1]; place spine in a.row[1].rack[1]"
-    pod = Cluster(POD.replace('"spine{n}"; media mmf', '"spine{n}"; media dac, acc') + floor)
+    pod = Cluster(design := POD.replace('"spine{n}"; media mmf', '"spine{n}"; media dac, acc') + floor)
     twins = [
         end
         for end in pod.ends("spine1")
@@ -71,6 +74,9 @@ def test_the_links_of_a_twin_cable_move_as_one_plug():
     for half in "12":
         pod.rotate(("spine1", one[1][:-1] + half), ("spine1", other[1][:-1] + half))
     assert kinds(pod.verify()) == [("swapped", cables(pod, one, other))]
+    pod = Cluster(design)
+    pod.rotate(one, ("spine1", one[1][:-1] + "2"))
+    assert "one plug are crossed" in pod.verify()["findings"][0]["action"]
 
 
 def test_a_plug_in_a_free_port(pod):
@@ -257,3 +263,22 @@ def test_whatever_is_done_to_the_cabling_exactly_the_cables_touched_are_reported
     reported = [cable for finding in result["findings"] for cable in finding["cables"]]
     assert sorted(reported) == sorted(wrong)
     assert result["matched"] == 128 - len(wrong)
+
+
+def test_a_director_whose_chips_number_their_own_ports_raises_no_false_alarm(pod):
+    pod.described["spine1"] = "MF0;spine1:MCS8500/L01/U1"
+    assert kinds(pod.verify()) == [("unconfirmed", cables(pod, *pod.ends("spine1")))]
+
+
+def test_fuzzed_captures_never_lose_a_link_or_count_it_twice(pod):
+    chance, text = random.Random(1), pod.ibnetdiscover()
+    pieces = re.split(r"(\d+)", text)
+    for _ in range(60):
+        changed = pieces.copy()
+        for _ in range(chance.choice([1, 10, 200])):
+            changed[chance.randrange(1, len(pieces), 2)] = chance.choice([*pieces[1::2], "0", "999"])
+        result = pod.verify(mutate("".join(changed), chance))
+        reported = [(finding["kind"], cable) for finding in result["findings"] for cable in finding["cables"]]
+        assert len({cable for _, cable in reported}) == 128 - result["matched"]
+        twice = Counter(cable for kind, cable in reported if kind != "degraded")  # it may be both crossed and slow
+        assert set(twice.values()) <= {1}

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 from helpers import run
 from verify.as_cabled import Cluster, interface, kinds
@@ -89,3 +92,20 @@ def test_a_table_is_known_by_its_file_name_or_else_only_presumed(lan, tmp_path):
     result = run("verify", tmp_path / "lan.fab", folder, unnamed)
     assert (result.status, "unconfirmed" in result.out, "Matched 8 of 16" in result.out) == (1, True, True)
     assert run("verify", tmp_path / "lan.fab", folder, f"leaf2={unnamed}").status == 0
+
+
+def test_one_neighbour_cannot_show_that_a_switch_is_dead(lan):
+    lost = {lan.cable[lan.unplug(end)] for end in lan.ends("leaf1") if lan.peer[end][0] == "spine2"}
+    found = kinds(lan.verify(lan.lldp(["leaf1"], port=interface)))
+    assert [cables for kind, cables in found if kind == "missing"] == [lost]
+
+
+def test_fuzzed_tables_never_lose_a_link_or_count_it_twice(lan):
+    chance = random.Random(2)
+    for port in (interface, mac_on_hosts) * 150:
+        pieces = re.split(r"(\d+)", lan.lldp(chance.sample(SWITCHES + HOSTS, chance.randint(2, 8)), port=port))
+        for _ in range(chance.choice([1, 5, 30])):
+            pieces[chance.randrange(1, len(pieces), 2)] = chance.choice(pieces[1::2])
+        result = lan.verify("".join(pieces))
+        reported = [cable for finding in result["findings"] for cable in finding["cables"]]
+        assert len(reported) == len(set(reported)) == 16 - result["matched"]

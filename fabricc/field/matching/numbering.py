@@ -6,12 +6,9 @@ from collections import Counter, defaultdict
 from fabricc.diagnostics import words
 from fabricc.field.matching.plan import NOWHERE
 from fabricc.field.matching.state import Doubt, Matching
+from fabricc.passes.asbuilt.site import natural
 
 _FAMILY = re.compile(r"[a-z]{0,2}")
-
-
-def natural(text: str) -> list[tuple[int, str]]:
-    return [(len(piece) if piece.isdigit() else 0, piece) for piece in re.split(r"(\d+)", text)]
 
 
 def settle_numbering(matching: Matching) -> None:

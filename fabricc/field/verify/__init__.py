@@ -29,5 +29,7 @@ def verify(fabric: Fabric, capture: Capture, networks: Collection[str] = (), ign
         *doubtful_links(survey),
     ]
     findings.sort(key=lambda finding: (finding.kind == "unconfirmed", finding.harmless, KINDS.index(finding.kind)))
+    if fabric.site.assumed and any(item.here.rack for finding in findings for item in finding.items):
+        notes.append("the design has no hall, so the racks named here are assumed")
     matched = sum(link in survey.seen_as and link not in survey.reported for link in survey.links)
     return Verdict(len(survey.links), matched, findings, notes)

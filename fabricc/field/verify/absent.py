@@ -58,7 +58,7 @@ def absent_links(survey: Survey) -> Iterator[Finding]:
         for end in (plan.a[link], plan.b[link]):
             if (plan.protocol(end), plan.device(end)) not in evidence.present:
                 links_of[plan.device(end)].append(link)
-    gone = [device for device, links in links_of.items() if len(links) > 1 and not missing.isdisjoint(links)]
+    gone = [device for device, links in links_of.items() if _is_gone(survey, device, links, missing)]
 
     hosts_in: dict[int, list[int]] = defaultdict(list)
     for device in sorted(gone):
@@ -70,6 +70,16 @@ def absent_links(survey: Survey) -> Iterator[Finding]:
         yield _absent_devices(survey, hosts, links_of)
     yield from _dark_links(survey, sorted(missing - survey.reported))
     yield from _out_of_sight(survey, evidence)
+
+
+def _is_gone(survey: Survey, device: int, links: list[int], missing: set[int]) -> bool:
+    """Whether enough of an unheard device's neighbours were asked. Hosts behind a dead switch cannot be."""
+    plan = survey.plan
+    far = {link: plan.device(plan.a[link]) + plan.device(plan.b[link]) - device for link in links}
+    askable = [link for link in links if plan.is_switch[far[link]]] or links
+    dark = [link for link in links if link in missing]
+    several = len({far[link] for link in dark}) > 1
+    return len(links) > 1 and (len(dark) >= len(askable) or (several and 2 * len(dark) >= len(askable)))
 
 
 def _absent_devices(survey: Survey, devices: list[int], links_of: dict[int, list[int]]) -> Finding:
@@ -84,8 +94,8 @@ def _absent_devices(survey: Survey, devices: list[int], links_of: dict[int, list
     survey.reported.update(links)
     items = [survey.item(end, "no link", "Check that the device is on, then its plugs") for end in ends]
     names = words.listed((wording.device(survey.home(device)) for device in devices), most=4)
-    whose = "its" if len(devices) == 1 else "their"
-    action = f"Power on or connect {names}: all {len(links):,} of {whose} links are dark."
+    whose, count = "its" if len(devices) == 1 else "their", sum(len(links_of[device]) for device in devices)
+    action = f"Power on or connect {names}: none of {whose} {count:,} links was seen."
     return Finding("missing", action, survey.cables(links), items, brief=True)
 
 

@@ -79,13 +79,17 @@ def _cost(survey: Survey, moves: list[_Move]) -> tuple[int, int, int, int]:
     for move in moves:
         now, to = plan.device(move.now), plan.device(move.to)
         walking += (now != to) + 2 * int(rack[now] != rack[to])
-        one_plug += now == to and _is_one_plug(survey, move.now, move.to)
+        one_plug += _is_one_plug(survey, move.now, move.to)
     return -len(moves), one_plug, walking, sum(plan.b[plan.link_at[move.to]] == move.to for move in moves)
 
 
 def _is_one_plug(survey: Survey, one: int, other: int) -> bool:
     plan, cage = survey.plan, survey.fabric.ports.cage
-    if cage[plan.port(one)] != cage[plan.port(other)] or one not in plan.link_at:
+    if (
+        plan.device(one) != plan.device(other)
+        or cage[plan.port(one)] != cage[plan.port(other)]
+        or one not in plan.link_at
+    ):
         return False
     return survey.cable_at(plan.link_at[one], one) == survey.cable_at(plan.link_at[other], other) != ""
 
@@ -105,7 +109,11 @@ def _finding(survey: Survey, moves: list[_Move]) -> Finding:
     exchanged = {(move.now, move.to) for move in moves} == {(move.to, move.now) for move in moves}
     kind: Kind = "swapped" if exchanged else "miswired"
     first, second = survey.place(moves[0].now), survey.place(moves[0].to)
-    if exchanged:
+    if exchanged and _is_one_plug(survey, *moves[0][1:]):
+        action = (
+            f"Check the part in {wording.port(first)} and port {second.port}: the links of its one plug are crossed"
+        )
+    elif exchanged:
         action = f"Exchange the plugs in {wording.port(first)} and {wording.port_after(second, first)}"
     elif len(plugs) <= _SPELT_OUT:
         steps, before = [], first._replace(device="")

@@ -1,16 +1,17 @@
 """The punch list: a workbook that takes the crew from rack to rack."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from fabricc.backends.columns import Cell, from_rows
 from fabricc.backends.xlsx import Book, Layout, Page, add_table
 from fabricc.diagnostics import words
-from fabricc.field.matching.numbering import natural
-from fabricc.field.verify.findings import KINDS, Item, Verdict
+from fabricc.field.verify.findings import KINDS, Item, Place, Verdict
 from fabricc.field.verify.text import outcome
 from fabricc.ir.fabric import Fabric
+from fabricc.passes.asbuilt.site import natural
 
 _NEAR = ("Hall", "Rack", "U", "Device", "Port")
 _FAR = ("Far hall", "Far rack", "Far U", "Far device", "Far port")
@@ -27,20 +28,26 @@ def punch_list(fabric: Fabric, verdict: Verdict) -> Book:
         book, "Summary"
     )
 
-    rows = [[*_cells(item)[:5], item.cable, kind, item.step, *_cells(item)[5:], n] for n, kind, item in jobs]
+    _add_jobs(book, "By rack", [job for job in jobs if job[1] != "unconfirmed"])
+    if doubts := [job for job in jobs if job[1] == "unconfirmed"]:
+        _add_jobs(book, "Unconfirmed", doubts)
+    findings = [[n, each.kind, each.action, len(each.cables)] for n, each in enumerate(verdict.findings, 1)]
+    add_table(book, "Findings", from_rows(("Finding", "Fault", "Action", "Cables"), findings))
+    return book
+
+
+def _add_jobs(book: Book, name: str, jobs: Sequence[tuple[int, str, Item]]) -> None:
+    rows = [[*_cells(item.here), item.cable, kind, item.step, *_cells(item.there), n] for n, kind, item in jobs]
     racks = [(item.here.hall, item.here.rack) for *_, item in jobs]
     add_table(
         book,
-        "By rack",
+        name,
         from_rows((*_NEAR, "Cable", "Fault", "To do", *_FAR, "Finding"), rows),
         blank=_FOR_THE_CREW,
         bold=("Rack", "Cable"),
         rules=np.array([row > 0 and rack != racks[row - 1] for row, rack in enumerate(racks)], np.bool_),
         layout=Layout((), frozen_columns=2, footnote=_HINT),
     )
-    findings = [[n, each.kind, each.action, len(each.cables)] for n, each in enumerate(verdict.findings, 1)]
-    add_table(book, "Findings", from_rows(("Finding", "Fault", "Action", "Cables"), findings))
-    return book
 
 
 def _walking_order(item: Item) -> tuple[object, ...]:
@@ -49,8 +56,8 @@ def _walking_order(item: Item) -> tuple[object, ...]:
     return not here.rack, natural(here.hall), natural(here.rack), -here.u, here.device, natural(here.port)
 
 
-def _cells(item: Item) -> list[Cell]:
-    return [cell or None for end in (item.here, item.there) for cell in (end.hall, end.rack, end.u, *end[:2])]
+def _cells(end: Place) -> list[Cell]:
+    return [cell or None for cell in (end.hall, end.rack, end.u, end.device, end.port)]
 
 
 def _summary(fabric: Fabric, verdict: Verdict, jobs: list[tuple[str, str, str]]) -> Page:

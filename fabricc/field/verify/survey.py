@@ -33,6 +33,7 @@ class Survey:
                 side_at[a], side_at[b] = 2 * link, 2 * link + 1
             elif self.plugged_to(a) != b and matching.is_sure(link):
                 matching.doubt.update((side_at[end], Doubt.DISPUTED) for end in (a, b) if end in side_at)
+        matching.doubt.update((side_at[end], Doubt.DISPUTED) for end in matching.dark if end in side_at)
         for link in partial:
             end = max(ends[2 * link], ends[2 * link + 1])
             if end not in side_at:

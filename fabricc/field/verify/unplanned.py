@@ -37,7 +37,9 @@ def stray_links(survey: Survey, notes: list[str]) -> Iterator[Finding]:
     if outside:
         a, b = survey.seen_place(2 * outside[0]), survey.seen_place(2 * outside[0] + 1)
         example = f"{a.device} port {a.port} to {b.device} port {b.port}"
-        notes.append(f"left out {words.count(len(outside), 'seen link')} on no network verified, such as {example}")
+        notes.append(
+            f"left out {words.count(len(outside), 'seen link')} outside the networks verified, such as {example}"
+        )
 
 
 def _rank(survey: Survey, side: int) -> tuple[bool, bool, bool, int]:

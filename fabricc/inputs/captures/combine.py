@@ -1,12 +1,9 @@
 """Makes one Capture out of what the readers found in one file or many."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 
 from fabricc.inputs.captures.descriptions import describe, group_into_boxes, is_aggregation_node, rename
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
-
-_PLANE_CHIP = re.compile(r"U\d+")
 
 
 def combine(parts: Sequence[Capture], names: Mapping[int, str]) -> Capture:
@@ -77,8 +74,11 @@ def _adapters_told(whole: Capture, part: Capture, known: dict[Hashable, int]) ->
 def _fold_planes(capture: Capture) -> None:
     """A multi-plane switch is chips U1, U2, …, and a cable to it shows as a narrow link on the same port of each."""
     nodes = capture.nodes
-    chips = [index for index, node in enumerate(nodes) if node.kind == "switch" and _PLANE_CHIP.fullmatch(node.part)]
+    chips = [index for index, node in enumerate(nodes) if node.kind == "switch" and not node.is_in_a_slot]
     boxes = {nodes[index].box for index in chips if nodes[index].box != index}
+    if boxes:  # unlike a director's chips, planes are not joined to each other
+        inner = (link for link in capture.links if nodes[link.a].kind == nodes[link.b].kind == "switch")
+        boxes -= {nodes[link.a].box for link in inner if capture.is_internal(link)}
     planar = {index for index in chips if nodes[index].box in boxes}
     if not planar:
         return

@@ -24,6 +24,11 @@ class Seen:
     file: str = ""  # of an LLDP table that does not say whose it is
 
     @property
+    def is_in_a_slot(self) -> bool:
+        """Whether it is a chip on a director's leaf or spine board."""
+        return self.kind == "switch" and self.part[:1] in ("L", "S")
+
+    @property
     def protocol(self) -> Protocol:
         return "ethernet" if self.kind == "unknown" else "infiniband"
 
