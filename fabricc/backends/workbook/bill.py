@@ -6,6 +6,11 @@ from fabricc.backends.xlsx import Book, add_table
 from fabricc.ir.fabric import Fabric
 
 _HEADINGS = ("Network", "Category", "Part", "Length (m)", "Quantity", "Spares", "To order", "Order code", "Description")
+_CONFIDENCE = {
+    "generic": "generic: choose a real part",
+    "second_hand": "from a secondary source",
+    "stated": "from the design",
+}
 
 
 def add_bill(book: Book, fabric: Fabric) -> None:
@@ -16,9 +21,16 @@ def add_bill(book: Book, fabric: Fabric) -> None:
         for row, line in zip(rows, lines, strict=True):
             each = line.unit_price
             row += [None, None] if each is None else [round(each, 2), round(each * (line.quantity + line.spares), 2)]
-    add_table(book, "Bill", from_rows(headings, rows), bold=["Part", "To order"])
+    add_table(
+        book,
+        "Bill",
+        from_rows(headings, rows),
+        widest={"Part": 26, "Description": 36, "Part data": 28},
+        bold=["Part", "To order"],
+    )
 
 
 def _row(line: Line) -> list[Cell]:
-    trust = "generic: choose a real part" if line.confidence == "generic" else line.confidence.replace("_", " ")
+    word, joint, doubts = line.confidence.partition(";")
+    trust = _CONFIDENCE.get(word, word.replace("_", " ")) + joint + doubts
     return [*line[:6], line.quantity + line.spares, line.order_code, line.description, trust]

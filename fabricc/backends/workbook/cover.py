@@ -8,7 +8,7 @@ from fabricc.analysis.figures import figures
 from fabricc.backends.columns import row_count
 from fabricc.backends.job import Job
 from fabricc.backends.workbook import schema
-from fabricc.backends.workbook.colours import RAIL_COLOURS
+from fabricc.backends.workbook.colours import RAIL_COLOURS, link_rails
 from fabricc.backends.workbook.entries import Carried
 from fabricc.backends.workbook.shares import Share
 from fabricc.backends.xlsx import Book, Page, Style
@@ -17,7 +17,7 @@ from fabricc.ir.arrays import Ints, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
 
-_WIDTHS = (20, *[10] * 8)
+_WIDTHS = (19, *[11] * 8)
 _WARNING = Style(size=10, bold=True, ink="B71C1C")
 _SHEETS = {
     schema.SET_ASIDE: "Entries for cables that have changed or gone. Delete a row once it has been dealt with.",
@@ -91,7 +91,7 @@ def _totals(page: Page, fabric: Fabric, share: Share) -> None:
 
 
 def _rails(page: Page, fabric: Fabric) -> None:
-    rails = min(max((network.rails for network in fabric.networks), default=0), len(RAIL_COLOURS))
+    rails = min(int(link_rails(fabric).max(initial=0)), len(RAIL_COLOURS))
     if rails > 1:
         page.row([])
         swatches = [Style(fill=colour, align="center", edges="....") for colour in RAIL_COLOURS[:rails]]

@@ -17,7 +17,7 @@ from fabricc.ir.arrays import Ints, groups
 from fabricc.ir.fabric import Fabric
 
 _ACROSS = 3
-_WIDTHS = (3.5, 24, 11, 2)  # the U, the device, its model, and a gap
+_WIDTHS = (3.5, 25, 11, 2)  # the U, the device, its model, and a gap
 _FILLS = {"node": "E8EEF4", "switch": "B7CDE3", "panel": "F3E3C3", "pdu": "E0E0E0"}
 _U = Style(size=8, align="center", ink="606060", edges=".-.-", format="0")
 _TEXT = Style(shrink=True)
@@ -44,7 +44,7 @@ def add_elevations(book: Book, fabric: Fabric, racks: Ints) -> None:
         blocks.append(block)
     cells, styles = np.concatenate(blocks, axis=1)
     starts = np.cumsum([0, *(block.shape[1] for block in blocks[:-1])])
-    heights = np.full(len(cells), 15)
+    heights = np.full(len(cells), 16)
     heights[starts] = 20
     layout = Layout((_WIDTHS * _ACROSS)[:-1], portrait=True)
     layout = layout._replace(breaks=book.paginate(heights, starts, layout))

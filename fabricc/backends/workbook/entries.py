@@ -34,8 +34,7 @@ def carry(fabric: Fabric, sightings: Sequence[Sighting]) -> Carried:
     for sighting in sightings:
         assert now
         if why := now.objection(sighting):
-            described = tuple(text or "" for text in sighting.description[:-1])
-            aside.setdefault((sighting.cable, why, described), []).append(sighting)
+            aside.setdefault((sighting.cable, why, _gist(sighting.description)), []).append(sighting)
         else:
             held.setdefault(now.rows[sighting.cable], []).append(sighting)
     entries = {cable: merged for cable, seen in held.items() if (merged := _merged(seen))}
@@ -46,12 +45,20 @@ def carry(fabric: Fabric, sightings: Sequence[Sighting]) -> Carried:
         flags[changed] = 0
         columns[schema.CHANGED] = Column([f"see {schema.SET_ASIDE}"], flags)
     names = _column_names(merged for *_, merged in left)
-    rows = [
-        [cable, why, *described, max(each.description[-1] or "" for each in seen), *map(merged.get, names)]
-        for (cable, why, described), seen, merged in left
-    ]
+    rows = [[cable, why, *_fullest(seen), *map(merged.get, names)] for (cable, why, _), seen, merged in left]
     set_aside = from_rows([schema.ID, schema.WHY, *schema.DESCRIPTION, *names], rows) if rows else {}
     return Carried(columns, len(entries), set_aside)
+
+
+def _gist(description: Sequence[str | None]) -> tuple[str, ...]:
+    """What every sheet says of a cable: the lists leave out legs, and the names of devices that have a U."""
+    texts = [text or "" for text in description]
+    ends = [(rack, u or device, port) for rack, u, device, port in (texts[:4], texts[4:8])]
+    return (*ends[0], *ends[1], *texts[8:10])
+
+
+def _fullest(sightings: Sequence[Sighting]) -> list[str | None]:
+    return [next(filter(None, texts), None) for texts in zip(*(each.description for each in sightings), strict=True)]
 
 
 def _merged(sightings: Sequence[Sighting]) -> Entries:

@@ -6,7 +6,7 @@ from fabricc.analysis.bundles import device_ranks, stations
 from fabricc.analysis.faceplate import faceplate
 from fabricc.analysis.port_map import STATES, PortMap, port_map
 from fabricc.backends.columns import Cell, Column
-from fabricc.backends.workbook.colours import RAIL_COLOURS, rail_fills
+from fabricc.backends.workbook.colours import RAIL_COLOURS, link_rails, rail_fills
 from fabricc.backends.xlsx import Book, Layout, Style, grid_of
 from fabricc.backends.xlsx.rows import used
 from fabricc.backends.xlsx.styles import text_width
@@ -14,7 +14,7 @@ from fabricc.ir.arrays import Ints, factorize, largest
 from fabricc.ir.fabric import Fabric
 
 _MOST_COLUMNS = 18  # a wider faceplate is folded, its left part above its right
-_WIDTH = 13.0
+_WIDTH = 14.0
 _LINES = 4  # for each port: its label, the far device, the far port, the cable
 _TITLE = Style(size=11, bold=True)
 _TEXT = Style(size=7, align="center", shrink=True, edges=" - -")
@@ -44,7 +44,7 @@ def add_faceplates(book: Book, fabric: Fabric, rows: Ints) -> None:
         values += found
         if line == 1:
             longest = max(found, key=lambda name: len(str(name)))
-            heights[top + line] = 2 + 9 * min(int(text_width(str(longest), 7) // (_WIDTH - 3.5)) + 1, 8)
+            heights[top + line] = 2 + 9 * min(int(text_width(str(longest), 7) // (_WIDTH - 2.5)) + 1, 8)
     heights[top], heights[band_top], heights[titles] = 12, 4, 26
     cells[titles, 0], styles[titles, 0] = np.arange(len(first)) + len(values), book.style(_TITLE)
     values += [_title(fabric, device) for device in ports.device[first].tolist()]
@@ -55,7 +55,7 @@ def add_faceplates(book: Book, fabric: Fabric, rows: Ints) -> None:
 
 
 def _lines(book: Book, fabric: Fabric, ports: PortMap) -> list[tuple[Column, int | Ints]]:
-    rail, in_use = np.append(fabric.links.rail, 0)[ports.link], ports.state == 0
+    rail, in_use = np.append(link_rails(fabric), 0)[ports.link], ports.state == 0
     label, first = factorize(ports.port, rail)
     labels = [fabric.ports.label[ports.port[row]] + (f"  rail {rail[row]}" if rail[row] else "") for row in first]
     heads = [

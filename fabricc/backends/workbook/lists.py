@@ -10,12 +10,13 @@ from fabricc.analysis.memo import once
 from fabricc.analysis.plugs import ENDS, leg_counts, place, plugs
 from fabricc.backends.columns import Column, Sheet, numbers
 from fabricc.backends.workbook import schema
-from fabricc.backends.workbook.colours import rail_fills
+from fabricc.backends.workbook.colours import link_rails, rail_fills, where_several
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.ir.arrays import Flags, Ints, factorize, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
 
+_WIDEST = {**dict.fromkeys(("Module", "A module", "B module", schema.PART), 20), schema.LEGS: 22}
 _SIGN_OFF = "Done by ______________________     Date ______________     Checked by ______________________"
 
 
@@ -53,9 +54,10 @@ def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
         sheet,
         blank={name: schema.CREW.get(name, 10) for name in entries if name != schema.CHANGED},
         numeric=[schema.ACTUAL_LENGTH],
+        widest=_WIDEST,
         bold=[schema.ID, schema.CHANGED],
         fills={"Rail": rail_fills(_rails(fabric)[rows])},
-        layout=Layout((), frozen_columns=1, large_paper=True),
+        layout=Layout((), frozen_columns=1, pages_across=2),
     )
 
 
@@ -68,7 +70,8 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> No
         **_end(fabric, "B ", cables.b_device[rows], cables.b_port[rows]),
     }
     hall = ("hall",) * (len(fabric.site.halls) > 1)
-    shown = [f"{end} {field}" for end in ENDS for field in (*hall, "rack", "U", "side", "device", "port")]
+    device = ("device",) * any((ends[f"{end} U"].rows < 0).any() for end in ENDS)  # else the rack and U tell which
+    shown = [f"{end} {field}" for end in ENDS for field in (*hall, "rack", "U", "side", *device, "port")]
     sheet = {
         "Bundle": Column(bundled.names, bundle),
         "No.": numbers(bundled.sequence[rows]),
@@ -76,7 +79,7 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> No
         schema.ID: Column(fabric.cable_ids, rows),
         **_stock(fabric, rows),
         "Rail": _positive(_rails(fabric)[rows]),
-        **{heading: ends[heading] for heading in shown if heading != "A side"},
+        **{heading: ends[heading] for heading in shown},
         schema.LEGS: leg_texts(fabric).take(rows),
     }
     add_table(
@@ -85,6 +88,7 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> No
         _filled(sheet) | {name: entries[name].take(rows) for name in schema.PULL_CREW},
         blank=schema.PULL_CREW,
         numeric=[schema.ACTUAL_LENGTH],
+        widest=_WIDEST,
         bold=[schema.ID],
         fills={"Rail": rail_fills(_rails(fabric)[rows])},
         rules=_starts(bundle),
@@ -105,7 +109,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
     again = (module.rows >= 0) & ~_starts(fabric.cages(device, port))
     end, first = factorize(plug.end[rows], plug.leg[rows])
     ends = [f"{ENDS[plug.end[row]]}{plug.leg[row] or ''}" for row in rows[first].tolist()]
-    rail = np.where(plug.far_ends[rows] > 1, _rails(fabric)[cable], fabric.links.rail[plug.link[rows]])
+    rail = np.where(plug.far_ends[rows] > 1, _rails(fabric)[cable], link_rails(fabric)[plug.link[rows]])
     sheet = {
         **{heading: near[heading] for heading in (*("Hall",) * halls, "Rack", "U", "Device", "Side")},
         "Port": Column(plug.labels, plug.label[rows]),
@@ -123,6 +127,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
         schema.CONNECT,
         {**_filled(sheet), schema.CONNECTED: _connected(entries, ends, end, cable), **crew},
         blank=schema.CONNECT_CREW,
+        widest=_WIDEST,
         bold=["Port", schema.ID],
         fills={"Rail": rail_fills(rail)},
         rules=_starts(device),
@@ -184,12 +189,12 @@ def _stock(fabric: Fabric, rows: Ints) -> dict[str, Column]:
 
 @once
 def _rails(fabric: Fabric) -> Ints:
-    return _of_all_legs(fabric, fabric.links.rail)
+    return _of_all_legs(fabric, link_rails(fabric))
 
 
 @once
 def _planes(fabric: Fabric) -> Ints:
-    return _of_all_legs(fabric, fabric.links.plane)
+    return _of_all_legs(fabric, where_several(fabric, fabric.links.plane))
 
 
 def _of_all_legs(fabric: Fabric, values: Ints) -> Ints:

@@ -22,7 +22,7 @@ from fabricc.ir.arrays import Ints
 MOST_ROWS = 1_048_576
 MOST_BREAKS = 1_023
 _MARGINS = PageMargins(0.4, 0.4, 0.7, 0.65, 0.35, 0.35)
-_COLUMN_POINTS = 5.25
+_COLUMN_POINTS = 5.0
 _PAPER_CODES = {"a4": (9, 8), "letter": (1, 3)}  # Excel's numbers for the size, and for the double size
 _FONT = '&9&"Arial,Regular"'
 _HEADER_LENGTH = 64  # a page header holds 255 characters in all, and an `&` takes two
@@ -37,6 +37,7 @@ class Layout(NamedTuple):
     breaks: Sequence[int] = ()
     portrait: bool = False
     large_paper: bool = False
+    pages_across: int = 1
     hidden: bool = False
     footnote: str = ""
 
@@ -76,12 +77,12 @@ class Book:
             (down - 72 * (_MARGINS.top + _MARGINS.bottom)) / scale * 0.96
         )  # programs differ a little in their scaling
         room -= int(layout.heading.heights[0]) if layout.heading else 0
-        breaks, taken = [], 0
+        breaks, taken = [], 0.0
         for start, height in zip(starts.tolist(), np.add.reduceat(heights, starts, dtype=int).tolist(), strict=True):
-            if taken and taken + height > room:
+            if taken and taken + height > room and (height <= room or taken > room / 2):
                 breaks.append(start)
                 taken = 0
-            taken += height
+            taken = (taken + height) % room
         return breaks
 
     def write(self, file: IO[bytes], seal: str = "") -> None:
@@ -101,7 +102,10 @@ class Book:
 
     def _print(self, sheet: Worksheet, layout: Layout, breaks: list[int]) -> None:
         sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-        sheet.page_setup.fitToHeight = 0
+        sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight = layout.pages_across, 0
+        if layout.pages_across > 1:
+            sheet.page_setup.pageOrder = "overThenDown"
+            sheet.print_title_cols = "A:A"
         sheet.page_setup.orientation = "portrait" if layout.portrait else "landscape"
         sheet.page_setup.paperSize = _PAPER_CODES[self._paper][layout.large_paper]
         sheet.page_margins = _MARGINS

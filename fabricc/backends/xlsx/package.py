@@ -21,6 +21,9 @@ _DECLARATIONS = {
 }
 _SHEET = re.compile(r"xl/worksheets/sheet(\d+)\.xml")
 _NO_ROWS = re.compile(r"<sheetData\s*/>|<sheetData>\s*</sheetData>")
+# The first font sets the unit of a column's width. Every system has Arial or a font of the same widths.
+_FIRST_FONT = re.compile(r"(<fonts[^>]*>)<font>.*?</font>")
+_BASE_FONT = r'\1<font><sz val="9"/><name val="Arial"/><family val="2"/></font>'
 _TIMES = re.compile(r"<dcterms:(created|modified)\b.*?</dcterms:\1>")
 
 
@@ -34,7 +37,7 @@ def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO
             if sheet := _SHEET.fullmatch(name):
                 _add(package, name, _sheet_xml(xml, sheets[int(sheet[1]) - 1], strings))
             else:
-                _add(package, name, [_TIMES.sub("", _declare_strings(xml))])
+                _add(package, name, [_TIMES.sub("", _declare_strings(_FIRST_FONT.sub(_BASE_FONT, xml)))])
         _add(package, _STRINGS, strings.xml())
         if seal:
             package.comment = _digest(package) + seal.encode()

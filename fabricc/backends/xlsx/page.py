@@ -56,7 +56,10 @@ class Page:
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
         sample = rows[0] if rows else headings
-        self.row(headings, [HEADING._replace(align="left" if isinstance(cell, str) else "right") for cell in sample])
+        self.row(
+            headings,
+            [HEADING._replace(top=False, align="left" if isinstance(cell, str) else "right") for cell in sample],
+        )
         for row in rows:
             self.row(row, CELL._replace(shrink=True))
 

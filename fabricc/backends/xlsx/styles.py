@@ -27,7 +27,7 @@ class Style(NamedTuple):
     format: str = TEXT
 
 
-HEADING = Style(bold=True, ink="FFFFFF", fill="263238", wrap=True, edges="....")
+HEADING = Style(bold=True, ink="FFFFFF", fill="263238", top=True, wrap=True, edges="....")
 CELL = Style(edges="....")
 
 
@@ -47,11 +47,11 @@ def register(style: Style, sheet: Worksheet) -> int:
 
 
 def text_width(text: str, size: float = 9) -> float:
-    """Roughly, in the units of a column's width."""
+    """Roughly, in the units of a column's width, which are digits."""
     return sum(map(_letter_width, text)) * size / 9
 
 
 def _letter_width(letter: str) -> float:
     if letter in " .,:;/-ijlftrI()":
-        return 0.55
-    return 1.9 if ord(letter) >= 0x2E80 else 1.45 if letter in "mwMW@%→" else 1.2 if letter.isupper() else 0.97
+        return 0.58
+    return 1.9 if ord(letter) >= 0x2E80 else 1.55 if letter in "mwMW@%→" else 1.27 if letter.isupper() else 1.0

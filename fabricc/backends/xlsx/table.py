@@ -14,7 +14,8 @@ from fabricc.ir.arrays import Flags, Ints
 _WIDEST = 48
 _WRITE_HERE = "FFFDE7"
 _ROW_HEIGHT = 15
-_FILTER_BUTTON = 2.5
+_WRITING_HEIGHT = 17
+_FILTER_BUTTON = 15  # its height; it lies below the words, so that narrow columns can stay narrow
 
 
 class Fills(NamedTuple):
@@ -30,6 +31,7 @@ def add_table(
     sheet: Sheet,
     *,
     blank: Mapping[str, float] | None = None,
+    widest: Mapping[str, float] | None = None,
     numeric: Collection[str] = (),
     bold: Collection[str] = (),
     fills: Mapping[str, Fills] | None = None,
@@ -37,7 +39,7 @@ def add_table(
     layout: Layout | None = None,
     together: Ints | None = None,
 ) -> None:
-    """The sheet's keys are the headings. Widths follow from the values, and long text wraps.
+    """The sheet's keys are the headings. Widths follow from the values, and text wraps past `widest`.
 
     `blank` gives the width of each column that people fill in; those that the sheet lacks are added at the right.
     A column is for numbers if it holds some or is `numeric`. A line is drawn above each row that `rules` marks.
@@ -46,14 +48,21 @@ def add_table(
     size, blank, fills = row_count(sheet), blank or {}, fills or {}
     empty = Column((), np.full(size, -1, np.int8))
     sheet = {**sheet, **{heading: empty for heading in blank if heading not in sheet}}
-    widths, styles, heights, heading_lines = [], [], np.full(size, _ROW_HEIGHT, np.int16), 1
+    widths, styles, heights, heading_lines = (
+        [],
+        [],
+        np.full(size, _WRITING_HEIGHT if blank else _ROW_HEIGHT, np.int16),
+        1,
+    )
     for heading, column in sheet.items():
         values, codes = used(column)
         lengths = np.array([len(str(value)) if value is not None else 0 for value in values], np.int32)
         longest = [str(values[index] or "") for index in np.argsort(lengths, kind="stable")[-20:].tolist()]
         needed = max(map(text_width, longest), default=0) * (1.08 if heading in bold else 1) + 1.2
-        least = max(map(text_width, heading.split()), default=0) * 1.08 + _FILTER_BUTTON
-        width = max(min(needed, _WIDEST), blank.get(heading, 0), least)
+        least = max(map(text_width, heading.split()), default=0) * 1.08 + 1.2
+        word = max((text_width(word) for text in longest for word in text.split()), default=0) + 1.2
+        most = (widest or {}).get(heading, max(blank.get(heading, _WIDEST), 24))
+        width = max(min(needed, max(most, min(word, _WIDEST))), blank.get(heading, 0), least)
         style = CELL._replace(bold=heading in bold, fill=_WRITE_HERE if heading in blank else None)
         if heading in numeric or any(isinstance(value, int | float) for value in values[:50]):
             style = style._replace(format=NUMBER, align="center")
@@ -63,11 +72,11 @@ def add_table(
             heights = np.maximum(heights, np.minimum(lines, 33)[codes] * 12 + 3)
         widths.append(width)
         styles.append(_varied(book, style, fills.get(heading), rules))
-        heading_lines = max(heading_lines, line_count(heading, width / 1.08 - 1))
+        heading_lines = max(heading_lines, line_count(heading, width / 1.08 + 0.1))
     headings = Grid(
         [Column([heading], np.zeros(1, np.int8)) for heading in sheet],
         [book.style(HEADING)] * len(sheet),
-        np.array([heading_lines * 12 + 6]),
+        np.array([heading_lines * 12 + _FILTER_BUTTON]),
     )
     layout = (layout or Layout((), frozen_columns=1))._replace(widths=widths, heading=headings)
     if together is not None:
