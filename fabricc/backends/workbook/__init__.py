@@ -19,6 +19,7 @@ from fabricc.backends.workbook.lists import add_cables, add_connect_lists, add_p
 from fabricc.backends.workbook.previous import SEAL_BLANK, SEAL_ENTRIES, read_previous
 from fabricc.backends.workbook.returned import returned_copies
 from fabricc.backends.workbook.shares import Share, shares, whole_site
+from fabricc.backends.workbook.trays import tray_table
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
@@ -50,6 +51,7 @@ def _write(job: Job, carried: Carried, share: Share, parts: Sequence[Share], fil
     paperwork = fabric.design.paperwork
     title = ", ".join(filter(None, (fabric.design.name, share.title)))
     book = Book(title, f"Revision {paperwork.revision or 'not stated'}", paperwork.paper)
+    trays = tray_table(fabric) if main else {}
     sheets: list[tuple[str, object, Callable[[], None]]] = [
         (schema.SET_ASIDE, main and carried.set_aside, lambda: _add_set_aside(book, carried)),
         (schema.CABLES, True, lambda: add_cables(book, fabric, share.cables, entries)),
@@ -58,6 +60,7 @@ def _write(job: Job, carried: Carried, share: Share, parts: Sequence[Share], fil
         ("Ports", not parts and len(share.ports), lambda: add_faceplates(book, fabric, share.ports)),
         ("Racks", len(share.racks), lambda: add_elevations(book, fabric, share.racks)),
         ("Bill", main, lambda: add_bill(book, fabric)),
+        ("Trays", trays, lambda: add_table(book, "Trays", trays, layout=Layout((), portrait=True))),
     ]
     wanted = {name: add for name, applies, add in sheets if applies}
     add_cover(book, job, share, parts, carried, list(wanted))

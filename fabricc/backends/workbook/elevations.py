@@ -1,9 +1,8 @@
 """The rack elevations, a few racks side by side on each page."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,34 +20,24 @@ _WIDTHS = (3.5, 25, 11, 2)  # the U, the device, its model, and a gap
 _FILLS = {"node": "E8EEF4", "switch": "B7CDE3", "panel": "F3E3C3", "pdu": "E0E0E0"}
 _U = Style(size=8, align="center", ink="606060", edges=".-.-", format="0")
 _TEXT = Style(shrink=True)
-
-
-class _Slot(NamedTuple):
-    device: int
-    u: int
-    height: int
+_TITLE = Style(size=11, bold=True, ink="FFFFFF", fill="263238", shrink=True)
 
 
 def add_elevations(book: Book, fabric: Fabric, racks: Ints) -> None:
-    racks = racks[np.argsort(rack_ranks(fabric)[racks])]
-    values: dict[Cell, int] = {}
-    blocks = []
-    for together in _pages(fabric, racks):
-        page = [_elevation(fabric, rack) for rack in together]
-        block = np.zeros((2, max(map(len, page)) + 1, _ACROSS * len(_WIDTHS) - 1), np.int32)
-        block[0] = -1
+    painter, blocks = _Painter(book, fabric), []
+    for together in _pages(fabric, racks[np.argsort(rack_ranks(fabric)[racks])]):
+        page = [painter.rack(rack) for rack in together]
+        block = np.zeros((max(map(len, page)) + 1, _ACROSS * len(_WIDTHS) - 1, 2), np.int32)
+        block[:, :, 0] = -1
         for position, lines in enumerate(page):
-            left = position * len(_WIDTHS)
-            numbered = [[(values.setdefault(v, len(values)), book.style(s)) for v, s in line] for line in lines]
-            block[:, : len(lines), left : left + 3] = np.array(numbered).transpose(2, 0, 1)
+            block[: len(lines), position * len(_WIDTHS) : position * len(_WIDTHS) + 3] = lines
         blocks.append(block)
-    cells, styles = np.concatenate(blocks, axis=1)
-    starts = np.cumsum([0, *(block.shape[1] for block in blocks[:-1])])
-    heights = np.full(len(cells), 16)
+    whole, starts = np.concatenate(blocks), np.cumsum([0, *map(len, blocks[:-1])])
+    heights = np.full(len(whole), 16)
     heights[starts] = 20
     layout = Layout((_WIDTHS * _ACROSS)[:-1], portrait=True)
     layout = layout._replace(breaks=book.paginate(heights, starts, layout))
-    book.add("Racks", grid_of(list(values), cells, styles, heights), layout)
+    book.add("Racks", grid_of(painter.values, whole[:, :, 0], whole[:, :, 1], heights), layout)
 
 
 def _pages(fabric: Fabric, racks: Ints) -> Iterator[list[int]]:
@@ -57,53 +46,65 @@ def _pages(fabric: Fabric, racks: Ints) -> Iterator[list[int]]:
             yield hall[start : start + _ACROSS].tolist()
 
 
-_Line = tuple[tuple[Cell, Style], ...]
-_EMPTY = ((None, _TEXT._replace(edges=". . ")), (None, _TEXT._replace(edges=".-. ")))
+class _Painter:
+    """Draws in arrays by row and column, whose cells are a place in `values` and a style's number."""
 
+    def __init__(self, book: Book, fabric: Fabric) -> None:
+        self._book, self._fabric = book, fabric
+        self.values: list[Cell] = []
+        self._frame, self._box = cache(self._new_frame), cache(self._new_box)
 
-def _elevation(fabric: Fabric, rack: int) -> list[_Line]:
-    """From the top down. Devices that take no U, or share one, are listed below."""
-    site, devices = fabric.site, fabric.devices
-    slots = [
-        _Slot(device, int(devices.u[device]), max(math.ceil(fabric.model_of(device).height), 1))
-        for device in _contents(fabric)[rack].tolist()
-    ]
-    height = max(int(site.rack_types[site.racks.type[rack]].height), *(slot.u + slot.height - 1 for slot in slots))
-    taken: dict[int, _Line] = {}
-    below: list[_Line] = []
-    for slot in slots:
-        units = range(slot.u + slot.height - 1, slot.u - 1, -1)
-        if slot.u and taken.keys().isdisjoint(units):
-            taken.update(zip(units, _box(fabric, slot), strict=True))
-        elif devices.built[slot.device]:
-            below.append(((slot.u or None, _U), *_box(fabric, slot._replace(height=1))[0]))
-    watts, title = rack_loads(fabric).watts[rack], Style(size=11, bold=True, ink="FFFFFF", fill="263238", shrink=True)
-    hall = f"  (hall {site.halls[site.racks.hall[rack]].name})" if len(site.halls) > 1 else ""
-    heading = (
-        (None, title),
-        (site.rack_names[rack] + hall, title),
-        (words.power(watts) if watts else None, title._replace(size=9, bold=False, align="right")),
-    )
-    lines: list[_Line] = [heading, *(((u, _U), *taken.get(u, _EMPTY)) for u in range(height, 0, -1))]
-    return [*lines, ((None, Style(edges="-   ")),) * 3, *below]
+    def rack(self, rack: int) -> Ints:
+        """From the top down. Devices that take no U, or share one, are listed below."""
+        fabric, site, contents = self._fabric, self._fabric.site, _contents(self._fabric)[rack]
+        slots = [
+            (device, u, max(math.ceil(fabric.model_of(device).height), 1))
+            for device, u in zip(contents.tolist(), fabric.devices.u[contents].tolist(), strict=True)
+        ]
+        height = max(int(site.rack_types[site.racks.type[rack]].height), *(u + size - 1 for _, u, size in slots))
+        lines, below, taken = self._frame(height).copy(), [], set[int]()
+        hall = f"  (hall {site.halls[site.racks.hall[rack]].name})" if len(site.halls) > 1 else ""
+        watts = rack_loads(fabric).watts[rack]
+        lines[0, 1:, 0] = self._places(site.rack_names[rack] + hall, words.power(watts) if watts else None)
+        for device, u, size in slots:
+            if u and taken.isdisjoint(range(u, u + size)):
+                taken.update(range(u, u + size))
+                self._device(lines[height + 2 - u - size : height + 2 - u], device)
+            elif fabric.devices.built[device]:
+                below.append(self._lines([(_U, _TEXT, _TEXT)]))
+                below[-1][0, 0, 0] = self._places(u or None)[0]
+                self._device(below[-1], device)
+        return np.concatenate([lines, *below])
 
+    def _device(self, lines: Ints, device: int) -> None:
+        """Its name stands at its lowest U, as on the other sheets. What is omitted shows as space to keep free."""
+        fabric = self._fabric
+        built = fabric.devices.built[device]
+        lines[:, 1:] = self._box(_FILLS.get(fabric.role_of(device).kind) if built else None, len(lines))
+        texts = (fabric.names[device], fabric.model_of(device).name) if built else ("reserved", None)
+        lines[-1, 1:, 0] = self._places(*texts)
 
-def _box(fabric: Fabric, slot: _Slot) -> list[_Line]:
-    """What is omitted shows only as space to keep free."""
-    built = fabric.devices.built[slot.device]
-    texts = (fabric.names[slot.device], fabric.model_of(slot.device).name) if built else ("reserved", None)
-    styles = _box_styles(_FILLS.get(fabric.role_of(slot.device).kind) if built else None, slot.height)
-    return [tuple(zip((None, None) if row else texts, pair, strict=True)) for row, pair in enumerate(styles)]
+    def _new_frame(self, height: int) -> Ints:
+        title = (_TITLE, _TITLE, _TITLE._replace(size=9, bold=False, align="right"))
+        empty = (_U, _TEXT._replace(edges=". . "), _TEXT._replace(edges=".-. "))
+        lines = self._lines([title, *[empty] * height, (Style(edges="-   "),) * 3])
+        lines[1:-1, 0, 0] = self._places(*range(height, 0, -1))
+        return lines
 
+    def _new_box(self, fill: str | None, height: int) -> Ints:
+        name = _TEXT._replace(fill=fill, italic=fill is None)
+        model = name._replace(size=8, align="right")
+        edges = [("-" if row == 0 else " ", "-" if row == height - 1 else " ") for row in range(height)]
+        return self._lines(
+            [(name._replace(edges=f"{top} {low}-"), model._replace(edges=f"{top}-{low} ")) for top, low in edges]
+        )
 
-@cache
-def _box_styles(fill: str | None, height: int) -> list[tuple[Style, Style]]:
-    style = _TEXT._replace(fill=fill, italic=fill is None)
-    edges = [("-" if row == 0 else " ", "-" if row == height - 1 else " ") for row in range(height)]
-    return [
-        (style._replace(edges=f"{top} {bottom}-"), style._replace(edges=f"{top}-{bottom} ", size=8, align="right"))
-        for top, bottom in edges
-    ]
+    def _lines(self, styles: Sequence[Sequence[Style]]) -> Ints:
+        return np.array([[(-1, self._book.style(style)) for style in line] for line in styles], np.int32)
+
+    def _places(self, *values: Cell) -> range:
+        self.values += values
+        return range(len(self.values) - len(values), len(self.values))
 
 
 @once

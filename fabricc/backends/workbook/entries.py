@@ -128,7 +128,7 @@ class _Now:
         if length not in (None, self._lengths[row]):
             changes.append(f"the length is now {(self._lengths[row] and f'{self._lengths[row]} m') or 'not known'}")
         if legs and not changes:
-            used = {leg for leg in legs.split(_JOINT) if not leg.endswith("spare")}
+            used = {leg for leg in legs.split(_JOINT) if ":" in leg}
             if not used <= set(str(self._leg_texts[row]).split(_JOINT)):
                 changes.append("its legs have changed")
         return _JOINT.join(changes)

@@ -12,6 +12,7 @@ from fabricc.backends.columns import Column, Sheet, numbers
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.colours import link_rails, rail_fills, where_several
 from fabricc.backends.xlsx import Book, Layout, add_table
+from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, factorize, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
@@ -157,7 +158,9 @@ def leg_texts(fabric: Fabric) -> Column:
     ):
         legs.setdefault(cable, []).append(f"{ENDS[end]}{leg}: {place(fabric, device, plug.labels[label])}")
     for cable, texts in legs.items():
-        if (spare := made_with[cable] - len(texts)) > 0:
+        if texts[0][0] != texts[-1][0]:  # a trunk, whose legs are too many to list
+            texts[:] = [f"{words.count(len(texts) // 2, 'leg')} at each end"]
+        elif (spare := made_with[cable] - len(texts)) > 0:
             texts.append(f"{spare} spare")
     index = np.full(len(fabric.cables), -1, np.int32)
     index[list(legs)] = np.arange(len(legs))

@@ -10,16 +10,19 @@ from numpy.typing import NDArray
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from fabricc.backends.columns import Cell, Column
-from fabricc.ir.arrays import Ints, factorize
+from fabricc.ir.arrays import Ints
 
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 500
+_WORTH_JOINING = 20  # rows for each text that joining makes
+_TALLEST = 409
 _LONGEST_TEXT = 32_767
 _NEEDS_CARE = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_Piece = tuple[NDArray[Any], Ints]  # texts, and which of them each row has
 
 
 class Grid(NamedTuple):
-    """For each column its values, and its style's number or one for each row. Heights are in points; 0 is as needed."""
+    """For each column its values, and its style's number or one for each row. Heights are in points."""
 
     columns: Sequence[Column]
     styles: Sequence[int | Ints]
@@ -71,32 +74,48 @@ def _escape(found: re.Match[str]) -> str:
 
 def used(column: Column) -> tuple[list[Cell], Ints]:
     """The values that the rows hold, and each row's place among them."""
-    codes, first = factorize(column.rows)
-    values = column.values
-    return [values[row] if row >= 0 else None for row in column.rows[first].tolist()], codes.astype(np.int32)
+    values, present = column.values, np.zeros(len(column.values) + 1, np.bool_)
+    present[column.rows] = True
+    rows, places = np.flatnonzero(present), np.empty(len(present), np.int32)
+    places[rows] = np.arange(len(rows))
+    empty = int(present[-1])
+    return [*map(values.__getitem__, rows[: len(rows) - empty].tolist()), *[None] * empty], places[column.rows]
 
 
 def rows_xml(grid: Grid, first_row: int, strings: Strings) -> Iterator[str]:
-    height, first = factorize(grid.heights)
-    openings = [f'" ht="{points}" customHeight="1">' if points else '">' for points in grid.heights[first].tolist()]
-    pieces = [(_objects(openings), height)]
-    for column, style in zip(grid.columns, grid.styles, strict=True):
-        values, codes = used(column)
-        endings = _objects(list(map(strings.__getitem__, values)))
-        if isinstance(style, int):
-            pieces.append((f'<c s="{style}"' + endings, codes))
-        else:
-            starts = [f'<c s="{number}"' for number in range(int(style.max(initial=0)) + 1)]
-            pieces += [(_objects(starts), style), (endings, codes)]
-    for start in range(0, len(grid.heights), _ROWS_AT_ONCE):
-        end = min(start + _ROWS_AT_ONCE, len(grid.heights))
-        step = len(pieces) + 2
-        block = ["</row>"] * ((end - start) * step)
+    pieces, size = list(_joined(_pieces(grid, strings))), len(grid.heights)
+    for start in range(0, size, _ROWS_AT_ONCE):
+        end, step = min(start + _ROWS_AT_ONCE, size), len(pieces) + 1
+        block = [""] * ((end - start) * step)
         block[::step] = [f'<row r="{row}' for row in range(first_row + start, first_row + end)]
         for position, (texts, codes) in enumerate(pieces, 1):
             block[position::step] = texts[codes[start:end]].tolist()
         yield "".join(block)
 
 
-def _objects(texts: list[str]) -> NDArray[Any]:
-    return np.array(texts, object)
+def _pieces(grid: Grid, strings: Strings) -> Iterator[_Piece]:
+    """All of a row that follows its number."""
+    heights, codes = used(Column(range(_TALLEST + 1), np.minimum(grid.heights, _TALLEST)))
+    yield np.array([f'" ht="{points}" customHeight="1">' for points in heights], object), codes
+    for column, style in zip(grid.columns, grid.styles, strict=True):
+        values, codes = used(column)
+        endings = np.array(list(map(strings.__getitem__, values)), object)
+        if isinstance(style, int):
+            yield f'<c s="{style}"' + endings, codes
+        else:
+            numbers, styles = used(Column(range(int(style.max(initial=0)) + 1), style))
+            yield np.array([f'<c s="{number}"' for number in numbers], object), styles
+            yield endings, codes
+    yield np.array(["</row>"], object), np.zeros(len(grid.heights), np.int32)
+
+
+def _joined(pieces: Iterator[_Piece]) -> Iterator[_Piece]:
+    """Neighbours with few values become one piece, which leaves a third as many to join for each row."""
+    texts, codes = next(pieces)
+    for more, more_codes in pieces:
+        if len(texts) * len(more) <= len(codes) // _WORTH_JOINING:
+            texts, codes = np.add.outer(texts, more).ravel(), codes * len(more) + more_codes
+        else:
+            yield texts, codes
+            texts, codes = more, more_codes
+    yield texts, codes

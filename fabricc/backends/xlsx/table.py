@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.backends.columns import Column, Sheet, row_count
-from fabricc.backends.xlsx.book import Book, Layout
+from fabricc.backends.xlsx.book import MOST_BREAKS, Book, Layout
 from fabricc.backends.xlsx.rows import Grid, used
 from fabricc.backends.xlsx.styles import CELL, HEADING, NUMBER, Style, text_width
 from fabricc.ir.arrays import Flags, Ints
@@ -56,8 +56,7 @@ def add_table(
     )
     for heading, column in sheet.items():
         values, codes = used(column)
-        lengths = np.array([len(str(value)) if value is not None else 0 for value in values], np.int32)
-        longest = [str(values[index] or "") for index in np.argsort(lengths, kind="stable")[-20:].tolist()]
+        longest = sorted(map(str, filter(None, values)), key=len)[-20:]
         needed = max(map(text_width, longest), default=0) * (1.08 if heading in bold else 1) + 1.2
         least = max(map(text_width, heading.split()), default=0) * 1.08 + 1.2
         word = max((text_width(word) for text in longest for word in text.split()), default=0) + 1.2
@@ -80,7 +79,8 @@ def add_table(
     )
     layout = (layout or Layout((), frozen_columns=1))._replace(widths=widths, heading=headings)
     if together is not None:
-        layout = layout._replace(breaks=book.paginate(heights, together, layout))
+        breaks = book.paginate(heights, together, layout)
+        layout = layout._replace(breaks=breaks[:MOST_BREAKS])  # more would cut the table into several sheets
     book.add(name, Grid(list(sheet.values()), styles, heights), layout)
 
 

@@ -1,0 +1,25 @@
+"""How full each stretch of tray will be."""
+
+import numpy as np
+
+from fabricc.analysis.trays import segments
+from fabricc.backends.columns import Column, Sheet, numbers
+from fabricc.ir.fabric import Fabric
+
+
+def tray_table(fabric: Fabric) -> Sheet:
+    """The stretches that hold cables. An assumed floor has none worth showing."""
+    site = fabric.site
+    if site.assumed or not site.halls:
+        return {}
+    found, halls = segments(fabric), [hall.name for hall in site.halls]
+    rows = np.flatnonzero(found.cables)
+    sheet = {}
+    for end, racks in (("From", found.a[rows]), ("To", found.b[rows])):
+        sheet[f"{end} hall"], sheet[f"{end} rack"] = (
+            Column(halls, site.racks.hall[racks]),
+            Column(site.rack_names, racks),
+        )
+    sheet["Length (m)"], sheet["Cables"] = numbers(found.metres[rows], places=1), numbers(found.cables[rows])
+    sheet["Fill (%)"] = numbers(found.fill[rows] * 100, places=1)
+    return sheet if len(rows) else {}
