@@ -12,8 +12,8 @@ from fabricc.design.design import Design, read_design
 from fabricc.diagnostics import Diagnostic, Fault, Log, Source, error, limits, read_source
 from fabricc.diagnostics.source import TooLarge
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.pins import Pins
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
-from fabricc.passes.attach import attach_ports
 from fabricc.passes.cables import make_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.hand_links import add_hand_links
@@ -23,10 +23,9 @@ from fabricc.passes.omit import leave_out
 from fabricc.passes.order import networks_in_order, stands_over_pdus
 from fabricc.passes.overrides import governing, set_models
 from fabricc.passes.pdus import add_pdus, racks_needing_pdus
+from fabricc.passes.pins import attach, pin_cables, pin_nodes, pin_parts, read_pins, size_and_wire
 from fabricc.passes.place import place_nodes, place_switches
 from fabricc.passes.route import route_links
-from fabricc.passes.size import size_network
-from fabricc.passes.wire import wire_network
 
 Progress = Callable[[str], None]
 _SEVERITIES = ("error", "warning", "note")
@@ -63,7 +62,7 @@ def compile_source(
     progress("reading the design")
     with log.recovering():
         if design := read_design(source, params or {}, log):
-            fabric = build_fabric(design, log, progress)
+            fabric = build_fabric(design, read_pins(design), log, progress)
     progress("checking")
     diagnostics = run_checks(fabric, log.diagnostics) if fabric else log.diagnostics
     return Compilation(
@@ -71,12 +70,12 @@ def compile_source(
     )
 
 
-def build_fabric(design: Design, log: Log, progress: Progress = quietly) -> Fabric:
-    fabric = Fabric(design, design.networks, broken=design.broken)
+def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quietly) -> Fabric:
+    fabric = Fabric(design, design.networks, pins, broken=design.broken)
     fabric = expand_units(fabric)
     fabric = set_models(fabric, 0, log)
     progress("placing nodes")
-    fabric = place_nodes(fabric, log)
+    fabric = place_nodes(pin_nodes(fabric), log)
     fabric = add_asbuilt(fabric, log)
     progress("sizing and wiring")
     fabric = _add_networks_and_pdus(fabric, log)
@@ -84,14 +83,14 @@ def build_fabric(design: Design, log: Log, progress: Progress = quietly) -> Fabr
     fabric = add_hand_links(fabric, log)
     fabric = leave_out(fabric, log)
     if design.attachments:
-        fabric = leave_out(attach_ports(fabric, log), log)
+        fabric = leave_out(attach(fabric, log), log)
     _require_devices(fabric, log)
-    fabric = name_devices(fabric, log)
+    fabric = pin_parts(name_devices(fabric, log))
     progress("routing cables")
     fabric = route_links(fabric, log)
     progress("choosing media")
     fabric = make_cables(fabric, choose_media(fabric, log))
-    return add_asbuilt_cables(fabric, log)
+    return pin_cables(add_asbuilt_cables(fabric, log))
 
 
 def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:
@@ -116,8 +115,7 @@ def _add_networks(fabric: Fabric, order: Sequence[int], log: Log) -> Fabric:
         network = fabric.networks[index]
         whole = replace(fabric, broken=fabric.broken | {network.name, *(tier.role for tier in network.tiers)})
         with log.recovering():
-            sized, layers = size_network(fabric, index, log)
-            whole = place_switches(wire_network(sized, index, layers), index, log)
+            whole = place_switches(size_and_wire(fabric, index, log), index, log)
         fabric = whole
     return fabric
 

@@ -14,8 +14,9 @@ from fabricc.design.units import Unit
 from fabricc.diagnostics import Fault, Span, error, limits
 from fabricc.ir.arrays import Flags, Floats, Ints, largest, totals
 from fabricc.ir.floor import Site
+from fabricc.ir.pins import Pins
 from fabricc.ir.ports import Ports
-from fabricc.ir.records import Part, Pins, Role, Rule
+from fabricc.ir.records import Part, Role, Rule
 from fabricc.ir.tables import Cables, Devices, Legs, Links, Modules, Units
 
 if TYPE_CHECKING:

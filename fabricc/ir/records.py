@@ -1,6 +1,5 @@
 """The Fabric's short lists, which tie the rows of its tables to what the user wrote."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -85,11 +84,3 @@ class Part:
     lengths: tuple[float, ...] = ()
     order_codes: tuple[str, ...] = ()  # one for each length, where the catalogue has them
     watts: float | None = None
-
-
-@dataclass(frozen=True)
-class Pins:
-    """What is fixed before the passes run, by a lock or a site's sheets. Devices go by `Fabric.identities`."""
-
-    names: Mapping[str, str] = field(default_factory=dict)
-    places: Mapping[str, tuple[str, int, int, int]] = field(default_factory=dict)  # hall, row, position, U

@@ -1,5 +1,7 @@
 """Sizes a network from the bottom up, on everything declared, and adds its switches to the Fabric."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fabricc.diagnostics import Fault, Log, error
@@ -7,17 +9,19 @@ from fabricc.ir.arrays import Ints, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 from fabricc.passes.capacity import Budget, speed_setting
-from fabricc.passes.cells import Coordinates, common_zones, find_cells, zones_of
+from fabricc.passes.cells import Cells, Coordinates, common_zones, find_cells, zones_of
 from fabricc.passes.layers import Downlinks, Layer
-from fabricc.passes.node_ports import node_ports
+from fabricc.passes.node_ports import NodePorts, node_ports
 from fabricc.passes.order import stack_of
 from fabricc.passes.overrides import set_models
 from fabricc.passes.select import PortSelection, select_ports
 from fabricc.passes.size_leaves import share_among_leaves
 from fabricc.passes.size_upper import size_upper
 
+Share = Callable[[Budget, NodePorts, Cells], tuple[Ints, Ints]]
 
-def size_network(fabric: Fabric, index: int, log: Log) -> tuple[Fabric, list[Layer]]:
+
+def size_network(fabric: Fabric, index: int, log: Log, share: Share = share_among_leaves) -> tuple[Fabric, list[Layer]]:
     network = fabric.networks[index]
     stack = stack_of(fabric, network)
     layers: dict[str, Layer | None] = {}
@@ -32,7 +36,7 @@ def size_network(fabric: Fabric, index: int, log: Log) -> tuple[Fabric, list[Lay
             if below:
                 sized = _size_over_tiers(fabric, budget, [layer for low in below if (layer := layers[low.role])])
             else:
-                sized = _size_over_ports(fabric, budget, log)
+                sized = _size_over_ports(fabric, budget, log, share)
             if sized:
                 fabric = _add_switches(fabric, index, *sized, log)
             else:
@@ -45,7 +49,7 @@ def size_network(fabric: Fabric, index: int, log: Log) -> tuple[Fabric, list[Lay
     return fabric, [layer for layer in layers.values() if layer]
 
 
-def _size_over_ports(fabric: Fabric, budget: Budget, log: Log) -> tuple[Layer, Coordinates] | None:
+def _size_over_ports(fabric: Fabric, budget: Budget, log: Log, share: Share) -> tuple[Layer, Coordinates] | None:
     tier, network = budget.tier, budget.network
     selections: list[PortSelection] = []
     for selector in tier.over:
@@ -71,7 +75,7 @@ def _size_over_ports(fabric: Fabric, budget: Budget, log: Log) -> tuple[Layer, C
     cells = find_cells(fabric, tier, members)
     fabric.make_room(tier.span, devices=cells.size * (tier.count or 1))
     while True:
-        leaf, in_cell = share_among_leaves(budget, ports, cells)
+        leaf, in_cell = share(budget, ports, cells)
         switch = (np.cumsum(in_cell) - in_cell)[cells.of] + leaf
         layer = Layer(
             budget, cells, in_cell, Downlinks(switch, ports.device, ports.gbps, ports.port, ports.rail, ports.plane)

@@ -1,0 +1,96 @@
+"""`fabricc diff`."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from fabricc.backends.columns import as_csv, from_rows
+from fabricc.backends.folder import write_folder
+from fabricc.backends.job import Output
+from fabricc.cli import UsageError
+from fabricc.cli.designs import compile_design
+from fabricc.cli.terminal import aligned, progress, show_diagnostics
+from fabricc.diagnostics import Fault, words
+from fabricc.field.diff.builds import Build, build_of, read_build
+from fabricc.field.diff.changes import Difference
+from fabricc.field.diff.text import outage_text, sentence, stages, totals
+from fabricc.field.diff.wording import BillLine, ChangeOrder, Instruction
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", type=Path, metavar="OLD", help="what is there: a build folder or a design")
+    parser.add_argument("new", type=Path, metavar="NEW", help="what is wanted: a build folder or a design")
+    parser.add_argument(
+        "-o", dest="folder", type=Path, metavar="DIR", help="write the steps there, as text, CSV and a workbook"
+    )
+    parser.add_argument(
+        "-D", dest="params", action="append", default=[], metavar="NAME=VALUE", help="override a param of NEW"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.params and args.new.is_dir():
+        raise UsageError(f"-D sets a param of NEW, and {args.new} is a folder that is already built")
+    old, new = _build(args.old, ()), _build(args.new, args.params)
+    with progress() as step:
+        step("ordering the work")
+        order = ChangeOrder(Difference(old, new))
+        if args.folder:
+            step("writing the change order")
+            written = write_folder(args.folder, {"change-order": _outputs(order)})
+    print(_summary(order))
+    if args.folder:
+        print(f"\nwrote {words.listed(path.name for path in written.files)} to {args.folder}")
+    else:
+        print(*_steps(order), sep="", end="")
+    return int(bool(order.instructions or order.bill))
+
+
+def _build(path: Path, params: Sequence[str]) -> Build:
+    if path.is_dir():
+        return read_build(path)
+    if path.suffix.lower() in (".csv", ".xlsx", ".lock"):
+        raise UsageError(f"{path} is neither a design nor a build folder; `fabricc import` makes a design of a sheet")
+    # The change order is how one judges moves, so it is written before they are allowed.
+    fabric, diagnostics = compile_design(path, params)
+    errors = [found for found in diagnostics if found.severity == "error" and found.code != "moved-cable"]
+    show_diagnostics(errors)
+    if errors or not fabric:
+        raise Fault()
+    return build_of(fabric, " -D ".join((str(path), *params)))
+
+
+def _summary(order: ChangeOrder) -> str:
+    if not order.instructions and not order.bill:
+        return f"no change from {order.title}"
+    parts = [f"change order from {order.title}", aligned(totals(order), indent="  ")]
+    if order.instructions:
+        parts += [f"order of work\n{aligned(stages(order), indent='  ')}", outage_text(order)]
+    if order.bill is None:
+        parts.append("The bill is not compared, since a folder has no bom.csv.")
+    elif order.bill:
+        heading = ("network", "category", "part", "length", "old", "new", "change", "to order")
+        rows = [heading, *map(_bill_row, order.bill)]
+        parts.append(f"bill\n{aligned(rows, right=range(3, 8), indent='  ')}")
+    return "\n\n".join(parts)
+
+
+def _bill_row(line: BillLine) -> tuple[str, ...]:
+    length = f"{words.number(line.length_m)} m" if line.length_m else ""
+    return *line[:3], length, f"{line.old:,}", f"{line.new:,}", f"{line.change:+,}", f"{line.to_order:,}"
+
+
+def _steps(order: ChangeOrder) -> Iterator[str]:
+    width = len(str(len(order.instructions))) + 2
+    yield "\nsteps\n" * bool(order.instructions)
+    yield from (f"{step.step:>{width}}  {sentence(step)}\n" for step in order.instructions)
+
+
+def _outputs(order: ChangeOrder) -> Iterator[Output]:
+    from fabricc.field.diff.workbook import write_workbook
+
+    yield Output("change-order.txt", chain([_summary(order) + "\n"], _steps(order)))
+    yield Output("change-order.csv", as_csv(from_rows(Instruction._fields, order.instructions)))
+    yield Output("change-order.xlsx", partial(write_workbook, order))

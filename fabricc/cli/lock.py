@@ -1,0 +1,87 @@
+"""`fabricc lock`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from fabricc.backends.folder import write_file
+from fabricc.cli import UsageError
+from fabricc.cli.designs import add_design_arguments, compile_design, parse_params, sound_fabric
+from fabricc.cli.terminal import progress, show_diagnostics
+from fabricc.diagnostics import Fault, Log, words
+from fabricc.field.lock.issue import issue
+from fabricc.inputs.lock import Lock, lock_text
+from fabricc.ir.fabric import Fabric
+from fabricc.passes.pins import lock_path
+
+_MOVED = "moved-cable"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    parser.add_argument(
+        "--from",
+        dest="captures",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="CAPTURE",
+        help="lock the ports as they are cabled, from captures or from a site's cable sheet",
+    )
+    parser.epilog = "The lock of cluster.fab is cluster.lock, beside it. Every command that reads the design obeys it."
+
+
+def run(args: argparse.Namespace) -> int:
+    path, params = (
+        lock_path(args.file),
+        [f"{name}={value}" for name, value in sorted(parse_params(args.params).items())],
+    )
+    if args.captures:
+        fabric, lock = _as_found(args, params)
+    else:
+        fabric = sound_fabric(args.file, args.params)[0]
+        lock = issue(fabric, params)
+    with progress() as step:
+        step("writing the lock")
+        write_file(path, lock_text(lock))
+    print(_summary(fabric.pins.lock, lock, path))
+    if args.captures:
+        breaches = [found for found in compile_design(args.file, args.params).diagnostics if found.code == _MOVED]
+        show_diagnostics(breaches)
+        return int(any(found.severity == "error" for found in breaches))
+    for waiver in fabric.design.waivers:
+        if waiver.code == _MOVED:
+            print(f"note: take `allow {_MOVED}` out of {waiver.span}, or the next move passes unseen", file=sys.stderr)
+    return 0
+
+
+def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock]:
+    from fabricc.field.lock.found import lock_as_found
+    from fabricc.field.lock.sightings import sightings
+
+    # What is seen now overrules the lock, so a quarrel with it is no obstacle.
+    fabric, diagnostics = compile_design(args.file, args.params)
+    if (errors := [found for found in diagnostics if found.severity == "error" and found.code != _MOVED]) or not fabric:
+        show_diagnostics(errors)
+        raise Fault()
+    log = Log()
+    try:
+        with progress() as step:
+            step("reading the captures")
+            seen = sightings(fabric, args.captures, log)
+    finally:
+        show_diagnostics(log.diagnostics)
+    if not any(not sighting.presumed for sighting in seen):
+        raise UsageError(
+            f"no link in {words.listed(args.captures)} joins devices that {args.file} names; nothing is locked"
+        )
+    return fabric, lock_as_found(fabric, seen, params)
+
+
+def _summary(before: Lock | None, lock: Lock, path: Path) -> str:
+    cables, placed = {leg.cable for leg in lock.legs}, sum(bool(d.hall) and d.state == "built" for d in lock.devices)
+    text = f"locked {words.count(len(cables), 'cable')} and {words.count(placed, 'rack position')} in {path}"
+    if before is None:
+        return text
+    earlier = {leg.cable for leg in before.legs}
+    return f"{text}: {len(cables - earlier):,} new, {len(earlier - cables):,} retired"

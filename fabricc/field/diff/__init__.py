@@ -1,0 +1,1 @@
+"""`fabricc diff`: the change order that turns one build into another."""

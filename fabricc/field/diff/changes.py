@@ -1,0 +1,152 @@
+"""What differs between two builds, device by device and cable by cable."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeVar
+
+from fabricc.field.diff.builds import Build, Cable, Device, End
+
+Action = Literal["add", "move", "replace", "connect", "disconnect", "optics", "relabel", "remove"]
+Item = TypeVar("Item", Cable, Device)
+_GONE = "\0"  # starts the name of a device that only the old build has, so that no new one is taken for it
+
+
+class DeviceChange(NamedTuple):
+    action: Action
+    old: Device | None
+    new: Device | None
+
+
+@dataclass(frozen=True, eq=False)
+class CableChange:
+    """Both cables name their devices as the new build does."""
+
+    action: Action
+    old: Cable | None
+    new: Cable | None
+
+    @cached_property
+    def before(self) -> list[End]:
+        return _plugs(self.old)
+
+    @cached_property
+    def after(self) -> list[End]:
+        return _plugs(self.new)
+
+    @property
+    def breaks_links(self) -> bool:
+        return self.action not in ("add", "connect", "relabel")
+
+
+def _plugs(cable: Cable | None) -> list[End]:
+    return [leg[side] for side in (0, 1) for leg in cable.legs] if cable else []
+
+
+class Difference:
+    """`known_as` gives each old device its name in the new build; `old_devices` is by that name."""
+
+    def __init__(self, old: Build, new: Build) -> None:
+        self.old, self.new = old, new
+        pairs = _same_devices(old, new)
+        self.known_as = {a.name: b.name if b else _GONE + a.name for a, b in pairs if a}
+        self.old_devices = {self.known_as[name]: device for name, device in old.devices.items()}
+        self.devices = [DeviceChange(action, a, b) for a, b in pairs if (action := _device_action(a, b))]
+        both = [(a, b) for a, b in pairs if a and b]
+        self.relocated = {b.name for a, b in both if not _same_place(a, b)}
+        self._in_renamed_rack = {b.name for a, b in both if a.rack and b.rack and a.rack != b.rack}
+        cables = old.cables
+        if any(name != now for name, now in self.known_as.items()):
+            cables = [cable._replace(legs=tuple((self.end(a), self.end(b)) for a, b in cable.legs)) for cable in cables]
+        keys: tuple[Callable[[Cable], Hashable], ...] = (
+            lambda cable: (cable.id, cable.legs),
+            lambda cable: frozenset(map(frozenset, cable.legs)),
+            lambda cable: cable.id,
+            lambda cable: cable.legs[0][0],
+        )
+        self.cables: list[CableChange] = []
+        for a, b in _paired(cables, new.cables, keys):
+            if action := self._cable_action(a, b):
+                self.cables.append(CableChange(action, a, b))
+
+    def end(self, old: End) -> End:
+        return self.known_as.get(old[0], old[0]), old[1]
+
+    def _cable_action(self, old: Cable | None, new: Cable | None) -> Action | None:
+        if not old or not new:
+            return "add" if new else "remove"
+        if any(a and b and a != b for a, b in ((old.part, new.part), (old.length, new.length))):
+            return "replace"
+        if old.legs != new.legs and (before := set(map(frozenset, old.legs))) != (
+            after := set(map(frozenset, new.legs))
+        ):
+            if old.id != new.id and old.length:
+                return "replace"
+            return "connect" if before < after else "disconnect" if after < before else "move"
+        if self.relocated and any(device in self.relocated for device, _ in _plugs(new)):
+            return "move"
+        if old.part and new.part and old.modules != new.modules:
+            return "optics"
+        if old.id != new.id or (self._in_renamed_rack and any(d in self._in_renamed_rack for d, _ in _plugs(new))):
+            return "relabel"
+        return None
+
+
+def _paired(
+    old: Iterable[Item], new: Iterable[Item], keys: Iterable[Callable[[Item], Hashable]]
+) -> Iterator[tuple[Item | None, Item | None]]:
+    """Pairs by each key in turn, but never by None; then gives what is left."""
+    for key in keys:
+        waiting: dict[Hashable, list[Item]] = {}
+        for item in reversed(list(old)):
+            waiting.setdefault(key(item), []).append(item)
+        unpaired, taken = [], set()
+        for item in new:
+            if (value := key(item)) is not None and (like := waiting.get(value)):
+                taken.add(id(like[-1]))
+                yield like.pop(), item
+            else:
+                unpaired.append(item)
+        old, new = [item for item in old if id(item) not in taken], unpaired
+    yield from ((item, None) for item in old)
+    yield from ((None, item) for item in new)
+
+
+def _same_devices(old: Build, new: Build) -> list[tuple[Device | None, Device | None]]:
+    """A name is only a label, so the cables that stay plugged in say more about which device is which."""
+    votes: Counter[tuple[str, str]] = Counter()
+    plugged: Counter[str] = Counter()
+    later = {cable.id: cable.legs[0] for cable in new.cables}
+    for cable in old.cables:
+        for (name, port), (name_now, port_now) in zip(cable.legs[0], later.get(cable.id, ()), strict=False):
+            plugged[name] += 1
+            votes[name, name_now] += port == port_now
+    heir: dict[str, str] = {}
+    for (name, name_now), count in votes.most_common():
+        if 2 * count > plugged[name] or (count and _same_place(old.devices[name], new.devices[name_now])):
+            heir.setdefault(name, name_now)
+    earlier = set(map(id, old.devices.values()))
+    keys: tuple[Callable[[Device], Hashable], ...] = (
+        lambda device: device[:6],
+        lambda device: heir.get(device.name) if id(device) in earlier else device.name,
+        lambda device: device.name,
+        lambda device: device[1:6] if device.rack and device.u not in ("", "0") else None,
+    )
+    return list(_paired(old.devices.values(), new.devices.values(), keys))
+
+
+def _same_place(old: Device, new: Device) -> bool:
+    """A rack that is renamed stays where it stands. A device whose rack was not known has not moved."""
+    same_rack = (old.hall, old.rack) == (new.hall, new.rack) or bool(old.x and (old.x, old.y) == (new.x, new.y))
+    return not (old.rack and new.rack) or (same_rack and old.u == new.u)
+
+
+def _device_action(old: Device | None, new: Device | None) -> Action | None:
+    if "external" in (device.kind for device in (old, new) if device):
+        return None
+    if not old or not new:
+        return "add" if new else "remove"
+    if old.model != new.model and old.rack and old.model and new.model:
+        return "replace"
+    return "move" if not _same_place(old, new) else "relabel" if old.name != new.name else None

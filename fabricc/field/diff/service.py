@@ -1,0 +1,98 @@
+"""Which cables hold the leaves in service together, while a change order is being carried out."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from fabricc.field.diff.builds import End
+from fabricc.field.diff.changes import CableChange, Difference
+
+Switch = tuple[str, str]  # a network and a device
+Edge = tuple[Switch, Switch]
+Link = tuple[str, End, End]
+
+
+class _Islands:
+    """Union-find. networkx has one, but importing it takes longer than most change orders do."""
+
+    def __init__(self) -> None:
+        self._parent: dict[Switch, Switch] = {}
+
+    def of(self, switch: Switch) -> Switch:
+        parent = self._parent
+        while (above := parent.get(switch)) is not None:
+            parent[switch] = parent.get(above, above)
+            switch = parent[switch]
+        return switch
+
+    def join(self, one: Switch, other: Switch) -> bool:
+        one, other = self.of(one), self.of(other)
+        if one != other:
+            self._parent[one] = other
+        return one != other
+
+
+class Service:
+    """A leaf is in service if it has nodes both before and after."""
+
+    def __init__(self, difference: Difference) -> None:
+        old = [(network, difference.end(a), difference.end(b)) for network, a, b in difference.old.links]
+        self._leaves = _leaves(old) & _leaves(difference.new.links)
+        self._settled = _Islands()
+        work = [change for change in difference.cables if change.action != "relabel"]
+        self._doomed: dict[CableChange, list[Edge]] = {}
+        self._coming: dict[CableChange, list[tuple[Edge, list[CableChange]]]] = {}
+        self._done: set[CableChange] = set()
+        breaking = {end: change for change in work if change.breaks_links for end in change.before}
+        for edge, changes in _trunks(old, breaking):
+            # Through panels a link has several cables; the first to go takes it down.
+            for change in changes:
+                self._doomed.setdefault(change, []).append(edge)
+            if not changes:
+                self._settled.join(*edge)
+        for edge, changes in _trunks(difference.new.links, {end: change for change in work for end in change.after}):
+            for change in changes:
+                self._coming.setdefault(change, []).append((edge, changes))
+
+    def unplug(self, change: CableChange) -> None:
+        self._doomed.pop(change, None)
+
+    def finish(self, change: CableChange) -> None:
+        self.unplug(change)
+        self._done.add(change)
+        for edge, changes in self._coming.pop(change, ()):
+            if self._done.issuperset(changes):
+                self._settled.join(*edge)
+
+    def vital(self, by_choice: Collection[CableChange]) -> dict[CableChange, None]:
+        """Changes that must wait: with their links and the settled ones, the leaves are joined whatever else is out."""
+        islands, forest = _Islands(), dict[Switch, dict[Switch, CableChange]]()
+        for change in sorted(self._doomed, key=lambda change: (change not in by_choice, self._doomed[change][0][1])):
+            for edge in self._doomed[change]:
+                a, b = map(self._settled.of, edge)
+                if islands.join(a, b):
+                    forest.setdefault(a, {})[b] = forest.setdefault(b, {})[a] = change
+        served = set(map(self._settled.of, self._leaves))
+        twigs = list(forest)
+        while twigs:
+            if (twig := twigs.pop()) not in served and len(forest[twig]) == 1:
+                stem, _ = forest[twig].popitem()
+                del forest[stem][twig]
+                twigs.append(stem)
+        return {change: None for branches in forest.values() for change in branches.values()}
+
+
+def _switches(links: Iterable[Link]) -> set[Switch]:
+    return {(network, b[0]) for network, _, b in links}
+
+
+def _leaves(links: list[Link]) -> set[Switch]:
+    switches = _switches(links)
+    return {(network, b[0]) for network, a, b in links if (network, a[0]) not in switches}
+
+
+def _trunks(links: list[Link], change_at: Mapping[End, CableChange]) -> Iterator[tuple[Edge, list[CableChange]]]:
+    """The links between switches, each with the changes to the cables at its ends."""
+    switches = _switches(links)
+    for network, a, b in links:
+        if (network, a[0]) in switches:
+            changes = dict.fromkeys(change_at[end] for end in (a, b) if end in change_at)
+            yield ((network, a[0]), (network, b[0])), list(changes)

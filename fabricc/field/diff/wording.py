@@ -1,0 +1,138 @@
+"""The change order in words: its steps, their totals, and the difference in the bill."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from fabricc.field.diff.builds import Cable, Device, End
+from fabricc.field.diff.changes import CableChange, DeviceChange, Difference
+from fabricc.field.diff.order import Step, order_of_work
+
+_OUTAGE = "OUTAGE: a leaf may be cut off until this cable is back"
+
+
+class Instruction(NamedTuple):
+    """`stays`, `take_out` and `put_in` are places: a device's rack and U, and for a cable its ports."""
+
+    step: int
+    action: str
+    kind: str
+    name: str
+    network: str
+    part: str
+    length_m: float | None
+    stays: str
+    take_out: str
+    put_in: str
+    note: str
+
+
+class BillLine(NamedTuple):
+    """`to_order` counts every cable that is to be pulled, since one that is taken out is not pulled again."""
+
+    network: str
+    category: str
+    part: str
+    length_m: float | None
+    old: int
+    new: int
+    change: int
+    to_order: int
+
+
+class ChangeOrder:
+    def __init__(self, difference: Difference) -> None:
+        self._difference = difference
+        self.title = f"{difference.old.title} to {difference.new.title}"
+        self._vacated = {
+            change.old[3:6]: change.old for change in difference.devices if change.action == "remove" and change.old
+        }
+        steps = order_of_work(difference)
+        self.instructions = [
+            self._cable(number, step, step.change)
+            if isinstance(step.change, CableChange)
+            else self._device(number, step.change)
+            for number, step in enumerate(steps, 1)
+        ]
+        self.outages = [number for number, step in enumerate(steps, 1) if step.outage]
+        self.bill = self._bill()
+        self.cables = Counter(change.action for change in difference.cables)
+        self.devices = Counter(change.action for change in difference.devices)
+        self.untouched = len(difference.old.cables) - sum(change.old is not None for change in difference.cables)
+
+    def _device(self, number: int, change: DeviceChange) -> Instruction:
+        action, old, new = change
+        device, notes = new or old, []
+        assert device
+        if old and new:
+            notes += [f"was {old.name}"] * (old.name != new.name) + [f"was a {old.model}"] * (action == "replace")
+            notes += ["OUTAGE: it is down until its cables are back"] * (action != "relabel")
+        if new and new.place and (holder := self._vacated.get(new[3:6])):
+            notes.append(f"first take {holder.name} out of this place")
+        places = (
+            (device.place, "", "") if action == "relabel" else ("", old.place if old else "", new.place if new else "")
+        )
+        return Instruction(
+            number, action, device.kind or "device", device.name, "", device.model, None, *places, "; ".join(notes)
+        )
+
+    def _cable(self, number: int, step: Step, change: CableChange) -> Instruction:
+        old, new, relocated = change.old, change.new, self._difference.relocated
+        cable = old if step.half == "unplug" or not new else new
+        assert cable
+        stays = [end for end in change.before if end in change.after and end[0] not in relocated]
+        if change.action in ("replace", "optics"):
+            stays = []
+        out = [end for end in change.before if end not in stays] if step.half != "plug" else []
+        into = [end for end in change.after if end not in stays] if step.half != "unplug" else []
+        notes = [_OUTAGE] * step.outage + (["leave it loose for now"] if step.half == "unplug" else _remarks(change))
+        return Instruction(
+            number,
+            "unplug" if step.half == "unplug" else change.action,
+            "cable",
+            cable.id,
+            cable.network,
+            cable.part,
+            float(cable.length) if cable.length else None,
+            _ends(stays, self._difference.new.devices),
+            _ends(out, self._difference.old_devices),
+            _ends(into, self._difference.new.devices),
+            "; ".join(notes),
+        )
+
+    def _bill(self) -> list[BillLine] | None:
+        old, new = self._difference.old.bill, self._difference.new.bill
+        if old is None or new is None:
+            return None
+        pulled = (change.new for change in self._difference.cables if change.action in ("add", "replace"))
+        wanted = Counter[tuple[str, ...]](
+            (cable.network, "cable", cable.part, cable.length) for cable in pulled if cable
+        )
+        lines, groups = [], dict.fromkeys(key[:2] for key in (*new, *old))
+        for key in new | old:
+            change = new.get(key, 0) - old.get(key, 0)
+            if (order := wanted[key] if key[1] == "cable" else max(change, 0)) or change:
+                length = float(key[3]) if key[3] else None
+                lines.append(BillLine(key[0], key[1], key[2], length, old.get(key, 0), new.get(key, 0), change, order))
+        return sorted(lines, key=lambda line: (list(groups).index(line[:2]), line.part, line.length_m or 0))
+
+
+def _ends(ends: Iterable[End], devices: Mapping[str, Device]) -> str:
+    return "; ".join(f"{devices[name].place} {devices[name].name} port {port}".lstrip() for name, port in ends)
+
+
+def _described(cable: Cable) -> str:
+    return " ".join(filter(None, (cable.length and f"{cable.length} m", cable.part)))
+
+
+def _remarks(change: CableChange) -> list[str]:
+    old, new = change.old, change.new
+    if not old or not new:
+        return []
+    optics = " and ".join(dict.fromkeys(filter(None, new.modules)))
+    remarks = [f"fit {optics}"] * bool(optics and old.part and old.modules != new.modules)
+    if change.action == "replace":
+        return [f"instead of {old.id}, {_described(old)}", *remarks]
+    if old.id != new.id:
+        return [f"was {old.id}", *remarks]
+    return {"move": ["new labels"], "relabel": ["its rack is renamed"]}.get(change.action, []) + remarks

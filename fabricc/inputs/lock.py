@@ -1,0 +1,242 @@
+"""The lock file: the devices and cables that have been issued, one to a line, as CSV in sections."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from sys import intern
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fabricc.diagnostics import Fault, Source, Unreadable, error, limits, read_source, words
+
+VERSION = 1
+KINDS = ("tier", "link", "attach", "peer", "outside")
+ENDS = ("a", "b", "a_panel", "b_panel")
+UNNAMED = "\0"  # starts the ID of a cable that was found in place, until it is given one
+_PREAMBLE = "# Written by `fabricc lock`. Keep it beside the design, under version control.\n"
+_FIRST_LINE = re.compile(r"fabricc\s+lock\s+(\d{1,9})[\s,]*", re.IGNORECASE)
+_CONFLICT = re.compile(r"^(<{7}|={7}|>{7}|\|{7})( |$)", re.MULTILINE)
+_WHOLE, _METRES = re.compile(r"[0-9]{0,6}"), re.compile(r"([0-9]{1,6}(\.[0-9]+)?)?")
+_RESTORE = "restore the lock from version control; without it, issued cables may move and their IDs be used again"
+
+
+class Device(NamedTuple):
+    """`device` is its identity. A `planned` device is omitted: it holds its place, and is free to move."""
+
+    device: str
+    name: str
+    kind: str
+    model: str
+    state: str
+    hall: str = ""
+    row: str = ""
+    rack: str = ""
+    u: str = ""
+    height: str = ""
+
+
+class Leg(NamedTuple):
+    """A link in a cable. `a` and `b` are the link's ends; a cable that stops at a panel names that too."""
+
+    cable: str
+    kind: str
+    a: str
+    a_port: str
+    b: str
+    b_port: str
+    medium: str = ""
+    part: str = ""
+    length_m: str = ""
+    a_module: str = ""
+    b_module: str = ""
+    segment: str = ""
+    a_panel: str = ""
+    a_panel_port: str = ""
+    b_panel: str = ""
+    b_panel_port: str = ""
+
+
+class Coded(NamedTuple):
+    """A column as its distinct texts, and each row's place among them."""
+
+    texts: list[str]
+    rows: NDArray[np.int64]
+
+    def through(self, value: Callable[[str], object], dtype: type = np.int64) -> NDArray[Any]:
+        return np.array([value(text) for text in self.texts], dtype)[self.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Lock:
+    name: str
+    params: Sequence[str] = ()
+    devices: Sequence[Device] = ()
+    legs: Sequence[Leg] = ()
+    retired: Sequence[str] = ()
+
+    @cached_property
+    def columns(self) -> dict[str, Coded]:
+        coded = {}
+        for number, name in enumerate(Leg._fields):
+            column = [leg[number] for leg in self.legs]
+            places = {text: place for place, text in enumerate(dict.fromkeys(column))}
+            coded[name] = Coded(list(places), np.fromiter(map(places.__getitem__, column), np.int64, len(column)))
+        return coded
+
+    @cached_property
+    def ends(self) -> dict[str, NDArray[np.int64]]:
+        """For each of ENDS, each leg's place in `devices`, or -1."""
+        known = {device.device: row for row, device in enumerate(self.devices)}
+        return {end: self.columns[end].through(lambda text: known.get(text, -1)) for end in ENDS}
+
+
+def lock_text(lock: Lock) -> Iterator[str]:
+    yield f"fabricc lock {VERSION}\n{_PREAMBLE}"
+    sections: dict[str, tuple[Sequence[str], Iterable[Sequence[str]]]] = {
+        "params": (("param",), ((param,) for param in lock.params)),
+        "devices": (Device._fields, lock.devices),
+        "cables": (Leg._fields, lock.legs),
+        "retired": (("cable",), ((cable,) for cable in lock.retired)),
+    }
+    for name, (heading, records) in sections.items():
+        yield f"\n[{name}]\n{','.join(heading)}\n"
+        rows = iter(records)
+        while chunk := list(islice(rows, 10_000)):
+            yield "".join(map(_line, chunk))
+    yield "\n[end]\n"
+
+
+def _line(row: Sequence[str]) -> str:
+    line = ",".join(row)
+    plain = line.count(",") == len(row) - 1 and line[:1] not in "#[<=>|" and '"' not in line and "\n" not in line
+    if plain and "\r" not in line:
+        return line.rstrip(",") + "\n"
+    return ",".join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
+
+
+def read_lock(path: Path) -> Lock:
+    """Raises a Fault that names the line, if anything in it is wrong."""
+    try:
+        return parse_lock(read_source(path, limits.DATA_BYTES))
+    except Unreadable as failure:
+        raise Fault(error(failure.code, str(failure), help=_RESTORE)) from None
+
+
+def parse_lock(source: Source) -> Lock:
+    reader = _Reader(source)
+    if conflict := _CONFLICT.search(source.text):
+        way_out = "take whole the side whose cables were issued, then run `fabricc lock` again"
+        raise reader.fault(
+            "holds an unresolved merge conflict", source.text.count("\n", 0, conflict.start()) + 1, way_out
+        )
+    return reader.read()
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._rows: dict[str, list[tuple[str, ...]]] = {}
+        self._lines: dict[str, list[int]] = {}
+
+    def fault(self, problem: str, line: int, way_out: str = _RESTORE) -> Fault:
+        return Fault(error("unreadable", f"the lock {problem}", self._source.span_of_line(line), help=way_out))
+
+    def read(self) -> Lock:
+        self._split()
+        params, retired = ([row[0] for row in self._rows[name]] for name in ("params", "retired"))
+        devices, legs = list(map(Device._make, self._rows["devices"])), list(map(Leg._make, self._rows["cables"]))
+        lock = Lock(self._source.name, params, devices, legs, retired)
+        self._check_devices(lock)
+        self._check_legs(lock)
+        return lock
+
+    def _records(self) -> Iterator[tuple[int, str, list[str]]]:
+        """Each line that says something: its number, its text and its cells."""
+        lines = enumerate(io.StringIO(self._source.text), 1)
+        for number, text in lines:
+            line = text.strip()
+            if not line.strip(",") or line[0] == "#":
+                continue
+            if '"' not in line:
+                yield number, line, line.split(",")
+                continue
+            # A quoted cell may run over a line end.
+            try:
+                yield number, line, next(csv.reader(chain([text], (more for _, more in lines)), strict=True))
+            except csv.Error:
+                raise self.fault("has a quotation mark out of place", number) from None
+
+    def _split(self) -> None:
+        headings = {"params": ("param",), "devices": Device._fields, "cables": Leg._fields, "retired": ("cable",)}
+        records = self._records()
+        number, line, _ = next(records, (1, "", []))
+        if not (first := _FIRST_LINE.fullmatch(line)):
+            raise self.fault(
+                "does not start with `fabricc lock 1`", number, f"if this is no lock, rename it; else {_RESTORE}"
+            )
+        if int(first[1]) != VERSION:
+            raise self.fault(f"is of version {first[1]}, and this fabricc reads {VERSION}", number, "upgrade fabricc")
+        section, blank = "", [""] * len(Leg._fields)
+        for number, line, cells in records:
+            if section == "end":
+                raise self.fault("goes on after `[end]`", number)
+            if line[0] == "[":
+                section = line.rstrip(", ").strip("[]")
+                if section in self._rows or section not in (*headings, "end"):
+                    raise self.fault(f"has an unknown or repeated section `[{section}]`", number)
+                self._rows[section], self._lines[section] = [], []
+                if section != "end":
+                    number, line, cells = next(records, (number, "", []))
+                    if tuple(filter(None, cells)) != headings[section]:
+                        raise self.fault(f"lacks the heading `{','.join(headings[section])}`", number)
+            elif not section or any(cells[(width := len(headings[section])) :]):
+                raise self.fault(
+                    "has too many cells in a line" if section else "has a line outside any section", number
+                )
+            else:
+                self._rows[section].append(tuple(map(intern, (cells + blank)[:width])))
+                self._lines[section].append(number)
+        if lacking := [f"`[{name}]`" for name in (*headings, "end") if name not in self._rows]:
+            raise self.fault(f"is cut short: it lacks {words.listed(lacking)}", number)
+
+    def _check_devices(self, lock: Lock) -> None:
+        seen: dict[str, int] = {}
+        for device, line in zip(lock.devices, self._lines["devices"], strict=True):
+            if (first := seen.setdefault(device.device, line)) != line:
+                raise self.fault(f"lists `{device.device}` here and in line {first}", line)
+            if device.state not in ("built", "planned"):
+                raise self.fault(f"gives the state `{device.state}`, which is neither `built` nor `planned`", line)
+            figures = (device.row, device.rack, device.u, device.height)
+            if not all(map(_WHOLE.fullmatch, figures)) or (device.hall and not all(figures)):
+                raise self.fault("needs whole numbers for `row`, `rack`, `u` and `height`", line)
+
+    def _check_legs(self, lock: Lock) -> None:
+        devices, columns = {device.device for device in lock.devices}, lock.columns
+        rules = (
+            (("cable", "a_port", "b_port"), bool, "it cannot be empty"),
+            (("kind",), KINDS.__contains__, f"it must be {words.listed(KINDS, 'or')}"),
+            (("a", "b"), devices.__contains__, "it is not among the devices"),
+            (("a_panel", "b_panel"), (devices | {""}).__contains__, "it is not among the devices"),
+            (("length_m",), _METRES.fullmatch, "it must be a number like 2.5"),
+            (("segment",), _WHOLE.fullmatch, "it must be a whole number"),
+        )
+        for names, is_sound, why in rules:
+            for name in names:
+                for code, text in enumerate(columns[name].texts):
+                    if not is_sound(text):
+                        line = self._lines["cables"][int((columns[name].rows == code).argmax())]
+                        raise self.fault(f"gives `{name}` as `{text}`, and {why}", line)
+        retired, holders = set(lock.retired), dict[tuple[str, str], int]()
+        for leg, line in zip(lock.legs, self._lines["cables"], strict=True):
+            if leg.cable in retired:
+                raise self.fault(f"has `{leg.cable}` both issued and retired", line)
+            for panel, end in ((leg.a_panel, leg[2:4]), (leg.b_panel, leg[4:6])):
+                if not panel and (first := holders.setdefault(end, line)) != line:
+                    raise self.fault(f"plugs `{end[0]}` port `{end[1]}` here and in line {first}", line)

@@ -1,0 +1,41 @@
+"""What is fixed before the passes run, by a lock or a site's sheets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from fabricc.diagnostics import Span
+from fabricc.ir.arrays import Ints
+
+if TYPE_CHECKING:
+    from fabricc.inputs.lock import Lock
+
+Upset = Literal["relocated", "moved", "replaced", "optics", "displaced", "dropped"]
+
+
+class Breach(NamedTuple):
+    """Issued cables, or devices, that the statement at `span` does not let stay as they are."""
+
+    upset: Upset
+    span: Span
+    total: int
+    examples: tuple[str, ...]
+    too_short: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Pins:
+    """Devices go by `Fabric.identities`, and links by their rows once all of them are made."""
+
+    names: Mapping[str, str] = field(default_factory=dict)
+    places: Mapping[str, tuple[str, int, int, int]] = field(default_factory=dict)  # hall, row, position, U
+    heights: Mapping[str, int] = field(default_factory=dict)  # in U, to hold a place until its device is made
+    parts: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # names of parts, and the links that have them
+    # For a link through panels, the panel and its cage (from 0) at each, from end a.
+    patches: Mapping[int, tuple[tuple[str, int], ...]] = field(default_factory=dict)
+    lock: "Lock | None" = None
+    # For each device of the lock, the row that it is now; negative if it is not made yet, or gone.
+    heirs: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    breaches: tuple[Breach, ...] = ()
