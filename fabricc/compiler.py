@@ -22,9 +22,11 @@ from fabricc.passes.name import name_devices
 from fabricc.passes.omit import leave_out
 from fabricc.passes.order import networks_in_order, stands_over_pdus
 from fabricc.passes.overrides import governing, set_models
+from fabricc.passes.panels import add_panels
 from fabricc.passes.pdus import add_pdus, racks_needing_pdus
 from fabricc.passes.pins import attach, pin_cables, pin_nodes, pin_parts, read_pins, size_and_wire
 from fabricc.passes.place import place_nodes, place_switches
+from fabricc.passes.place_sheets import name_hosts
 from fabricc.passes.route import route_links
 
 Progress = Callable[[str], None]
@@ -85,6 +87,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     if design.attachments:
         fabric = leave_out(attach(fabric, log), log)
     _require_devices(fabric, log)
+    fabric = name_hosts(add_panels(fabric, log), log)
     fabric = pin_parts(name_devices(fabric, log))
     progress("routing cables")
     fabric = route_links(fabric, log)

@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 
 import networkx as nx
+import numpy as np
 import pytest
 from helpers import DESIGNS, compiled, fabric_of, found, rows, run
 from random_designs import random_design
 
 from fabricc.analysis.failures import worst_failures
+from fabricc.analysis.trays import cables_in, segments
 
 SUPERPOD = DESIGNS / "superpod-h100.fab"
 
@@ -57,12 +59,19 @@ def single_losses(fabric, links):
                 losses["module", device["role"]][device["device"], link[f"{end}_port"].split("/")[0]].add(number)
             if device["rack"] in tier_in_rack:
                 losses["rack", tier_in_rack[device["rack"]]][device["rack"]].add(number)
+    for segment in np.flatnonzero(segments(fabric).cables):
+        ids = {fabric.cable_ids[cable] for cable in cables_in(fabric, segment)}
+        losses["tray", ""][segment] = {number for number, link in enumerate(links) if link["cable"] in ids}
     return losses
 
 
 def small_fabrics():
     for seed in range(260):
-        text = random_design(seed).replace("speed 400G\n", "speed 400G" + "; media mmf, smf\n" * (seed % 2) + "\n")
+        text = (
+            random_design(seed)
+            .replace("gpus 4;", "gpus 4; per_rack 2;")
+            .replace("speed 400G\n", "speed 400G" + "; media mmf, smf\n" * (seed % 2) + "\n")
+        )
         compilation = compiled(text + "\nomit su[1].a[1].nic[2]" * (seed % 3 == 0))
         if not compilation.failed and compilation.fabric.links.built.sum() <= 110:
             yield seed, compilation.fabric

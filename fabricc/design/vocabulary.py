@@ -3,7 +3,7 @@
 from fabricc.design.blocks import Block, Setting, settings_of
 from fabricc.design.catalog import KINDS
 from fabricc.design.design import STATEMENTS
-from fabricc.design.floor import Floor, Hall, Placement
+from fabricc.design.floor import Crossing, Floor, Hall, Placement, SiteSheet, Stock, Trunk
 from fabricc.design.hardware import PortGroup, PortNames
 from fabricc.design.networks import NESTED, Attachment, HandLink, Network, Tier
 from fabricc.design.paperwork import Labels, Paperwork, Workbook
@@ -19,7 +19,11 @@ BLOCKS: dict[str, tuple[type[Block], ...]] = {
     "attach": (Attachment,),
     "link": (HandLink,),
     "hall": (Hall,),
+    "crossing": (Crossing,),
     "place": (Placement,),
+    "stock": (Stock,),
+    "trunk": (Trunk,),
+    **dict.fromkeys(("racks_from", "hosts_from", "lengths_from"), (SiteSheet,)),
     "workbook": (Workbook,),
     "labels": (Labels,),
     **{keyword: (kind,) for keyword, kind in KINDS.items()},

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fabricc.ir.fabric import Fabric
 
 PHYSICAL_SCOPES = ("hall", "row", "rack")
+_OF_A_RACK = ("pdu", "panel")  # known by their rack, whatever unit that holds
 
 
 def is_physical(fabric: "Fabric", word: str) -> bool:
@@ -27,7 +28,7 @@ def unit_paths(fabric: "Fabric", spell: Callable[[str, int], str]) -> list[str]:
 def cell_paths(fabric: "Fabric", role: Role, paths: list[str], spell: Callable[[str, int | str], str]) -> list[str]:
     """For each device of a role, the path of its unit followed by the rest of its scope."""
     devices, site = fabric.devices, fabric.site
-    found = [""] * role.count if role.kind == "pdu" else [paths[unit] for unit in devices.unit[role.rows].tolist()]
+    found = [""] * role.count if role.kind in _OF_A_RACK else [paths[unit] for unit in devices.unit[role.rows].tolist()]
     depth = _physical_depth(fabric, role)
     columns: list[tuple[str, Sequence[int | str]]] = []
     if depth:
@@ -49,7 +50,7 @@ def _physical_depth(fabric: "Fabric", role: Role) -> int:
     """How many of hall, row and rack it takes to tell a role's cells apart."""
     scope = (
         ["rack"]
-        if role.kind == "pdu" and not role.imported
+        if role.kind in _OF_A_RACK and not role.imported
         else [word for word in role.scope if is_physical(fabric, word)]
     )
     return max((PHYSICAL_SCOPES.index(word) + 1 for word in scope), default=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fabricc.analysis.failures.damage import Cuts, Damage
 from fabricc.analysis.power import racks_lost_with_feed
-from fabricc.ir.arrays import Ints, factorize
+from fabricc.ir.arrays import Ints, expand, factorize, totals
 from fabricc.ir.identity import cable_ids
 
 
@@ -98,6 +98,34 @@ def feeds(damage: Damage) -> Cases:
     return Cases(np.full(len(dark), -1), damage.cuts(case, rows[link]), lambda case: f"feed {'ABCDEFGH'[case]}", False)
 
 
+def trays(damage: Damage) -> Cases:
+    """A case is a stretch of tray that no cable enters or leaves part-way, so that all its segments are alike."""
+    fabric, legs, ways = damage.view.fabric, damage.view.fabric.legs, damage.view.fabric.site.trays
+    a, b = fabric.devices.rack[legs.a_device], fabric.devices.rack[legs.b_device]
+    rows = np.flatnonzero(
+        (damage.edge_of_link[legs.link] >= 0) & (np.minimum(a, b) >= 0) & (np.maximum(a, b) < ways.size) & (a != b)
+    )
+    link, through_panels = legs.link[rows], bool(fabric.cables.segment.any())
+    # The links of one edge that join the same two racks go together, unless panels lead them apart.
+    strand, first = factorize(link if through_panels else damage.edge_of_link[link], a[rows], b[rows])
+    gbps, link = totals(strand, damage.gbps_of_link[link], len(first)), link[first]
+    runs = [(np.zeros(0, np.int64),) * 3, *ways.runs(a[rows[first]], b[rows[first]])]
+    owner, start, stop = map(np.concatenate, zip(*runs, strict=True))
+    marks = np.unique(np.concatenate([start, stop]))
+    run, stretch = expand(np.searchsorted(marks, start), np.searchsorted(marks, stop))
+    case, examples = factorize(stretch)
+    lost = owner[run]
+    if through_panels:
+        once = factorize(case, link[lost])[1]
+        case, lost = case[once], lost[once]
+
+    def name(case: int) -> str:
+        segment = marks[stretch[examples[case]]]
+        return f"tray {fabric.site.rack_names[ways.a[segment]]} to {fabric.site.rack_names[ways.b[segment]]}"
+
+    return Cases(np.full(len(examples), -1), Cuts(case, damage.edge_of_link[link][lost], gbps[lost]), name, False)
+
+
 KINDS: dict[str, Callable[[Damage], Cases]] = {
     "link": links,
     "module": modules,
@@ -106,4 +134,5 @@ KINDS: dict[str, Callable[[Damage], Cases]] = {
     "switch": switches,
     "rack": racks,
     "feed": feeds,
+    "tray": trays,
 }
