@@ -137,7 +137,7 @@ def _row(candidate: Candidate) -> tuple[str, ...]:
         f"{whole.gpus:,}",
         " + ".join(f"{tier.switches:,}" for tier in network.tiers),
         f"{whole.switches:,}",
-        words.ratio(network.ratio),
+        words.ratio(network.ratio or 1),
         *(f"{count:,}" for count in (whole.cables, whole.transceivers, whole.racks)),
         words.power(whole.power),
         f"{candidate.room:,}",
