@@ -1,5 +1,3 @@
-import sys
+from fabricc.cli import start
 
-from fabricc.cli import main
-
-sys.exit(main())
+start()

@@ -180,6 +180,10 @@ def test_uplinks_can_be_attached_to_another_network():
     links = joined(design)
     assert [links["oob-tor02", port] for port in ("49", "50")] == [("inband-r1-leaf01", "6"), ("inband-r2-leaf01", "6")]
     assert figures(fabric_of(design)).networks[1].islands == 1
+    from_the_other_side = (
+        design.replace("; attach", " }\nattach").replace("tor.up", "oob.tor.up").replace("leaf }", "leaf")
+    )
+    assert joined(from_the_other_side) == links
 
 
 def test_networks_cannot_stand_over_each_other():

@@ -33,8 +33,7 @@ def worst_distance(view: Topology) -> Distance:
     if not crosses:
         return Distance(2 * turn - 1, metres)
     a, b = view.sideways
-    links = view.fabric.links
-    across = float(view.fabric.link_lengths[view.links & ~view.climbs & (view.level[links.a_device] > 0)].max())
+    across = float(view.fabric.link_lengths[view.sideways_links].max())
     through_another = not view.switches[b].all()
     if through_another:
         return Distance(2 * turn + 1, max(metres, 2 * (float(longest[a].max()) + across)))

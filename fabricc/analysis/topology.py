@@ -88,8 +88,7 @@ class Topology:
         A top switch has only its links to its peers, which serve whatever hangs from it alone.
         """
         links, trunks, climbing = self.fabric.links, self.trunks, self._has_upper[self.fabric.devices.role]
-        rows = np.flatnonzero(self.links & ~self.climbs)
-        rows = rows[self.switches[links.a_device[rows]] & self.switches[links.b_device[rows]]]
+        rows = self.sideways_links[self.switches[self.sideways[1]]]
         across = sum(totals(end[rows], links.gbps[rows], self._size) for end in (links.a_device, links.b_device))
         alone = np.bincount(trunks.lower, minlength=self._size)[trunks.lower] == 1
         stranded = totals(trunks.upper[alone], trunks.gbps[alone], self._size) * (across > 0)
@@ -114,12 +113,18 @@ class Topology:
         return float(product.max(initial=1.0))
 
     @cached_property
+    def sideways_links(self) -> Ints:
+        """From a switch to another without climbing: peers, and what is attached, in whichever network's block."""
+        fabric, links = self.fabric, self.fabric.links
+        rows = np.flatnonzero(links.built & ~self.climbs)
+        rows = rows[self.switches[links.a_device[rows]] & (fabric.switch_networks[links.b_device[rows]] >= 0)]
+        forwards = np.array([mode.group.name in ("data", "uplink") for mode in fabric.ports.modes], np.bool_)
+        imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule[rows]]
+        return rows[np.where(imported, self.links[rows], forwards[fabric.ports.mode[links.a_port[rows]]])]
+
+    @property
     def sideways(self) -> tuple[Ints, Ints]:
-        """The ends of the links between switches that do not climb: peers, and what is attached or hand-written."""
-        links, is_switch = self.fabric.links, self.fabric.switch_networks >= 0
-        rows = np.flatnonzero(self.links & ~self.climbs)
-        rows = rows[(self.level[links.a_device[rows]] > 0) & is_switch[links.b_device[rows]]]
-        return links.a_device[rows], links.b_device[rows]
+        return self.fabric.links.a_device[self.sideways_links], self.fabric.links.b_device[self.sideways_links]
 
     def joined(self, highest: int = 127, sideways: bool = True) -> Ints:
         """Labels the switches by what links join them to, using no switch above a level. Nodes forward nothing."""

@@ -1,10 +1,12 @@
 """The `fabricc` command. Each subcommand is a module with `configure(parser)` and `run(args)`, loaded only if used."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from fabricc.diagnostics import Fault, Unreadable, words
 
@@ -31,9 +33,17 @@ class UsageError(Exception):
     """The command line asks for something impossible. The command exits with 2."""
 
 
+def start() -> NoReturn:
+    """The entry point. For a small design, starting and stopping Python is most of the time, so it is trimmed."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
+    gc.set_threshold(300_000, 20, 20)
+    status = main()
+    gc.freeze()  # spares the collections that Python runs as it exits
+    sys.exit(status)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    # Nothing here multiplies matrices, and starting BLAS's threads costs more than a small design does.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
