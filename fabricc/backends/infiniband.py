@@ -15,6 +15,7 @@ from fabricc.design.hardware import Model
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize, groups
 from fabricc.ir.fabric import Fabric
+from fabricc.passes.asbuilt.models import UNKNOWN
 
 MOST_PORTS = 254
 DESCRIPTION_BYTES = 63
@@ -131,6 +132,7 @@ def infiniband_ends(job: Job) -> Ends:
     WORD.require((fabric.names[device] for device in ends.devices), "device name", RENAME)
     WORD.require((adapter.name for adapter in ends.adapters.values()), "adapter name", "change its `rdma_name`")
     WORD.require((model.topo_type for model in ends.models(ends.far) if model.topo_type), "`topo_type`")
+    _require_real_numbers(ends)
     if (most := int(ends.port_counts.max())) > MOST_PORTS:
         name = fabric.names[int(ends.port_counts.argmax())]
         raise NotApplicable(f"{name} has {most:,} ports, and InfiniBand numbers at most {MOST_PORTS} on one chip")
@@ -140,6 +142,17 @@ def infiniband_ends(job: Job) -> Ends:
         raise NotApplicable(f"two links end at {fabric.end(int(ends.device[row]), int(ends.port[row]))}")
     job.notes.extend(f"`{job.format}` {remark}" for remark in _remarks(ends))
     return ends
+
+
+def _require_real_numbers(ends: Ends) -> None:
+    """An imported switch of no known model has a cage for each label in use, which need not be its port's number."""
+    fabric, rows = ends.fabric, np.flatnonzero(ends.on_switch)
+    for row in rows[factorize(ends.port[rows])[1]].tolist():
+        device, port = int(ends.device[row]), int(ends.port[row])
+        numbered = re.fullmatch(rf"\D*0*{ends.number[row]}", fabric.ports.label[port])
+        if fabric.ports.mode_of(port).group.cage.name == UNKNOWN and not numbered:
+            way_out = "give the switch a model from the catalogue, or give its ports by number"
+            raise NotApplicable(f"the InfiniBand number of {fabric.end(device, port)} is not known; {way_out}")
 
 
 def _remarks(ends: Ends) -> Iterator[str]:
