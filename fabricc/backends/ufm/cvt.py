@@ -52,10 +52,10 @@ def switch_ports(ends: Ends) -> list[str]:
 
 def add_sheet(book: Book, name: str, columns: Sequence[tuple[str, Column]]) -> None:
     """A plain table, for a program to read. Headings may repeat."""
-    size, first = len(columns[0][1].rows), np.zeros(1, np.int8)
+    size, first = len(columns[0][1].rows), np.zeros(1, np.int64)
     plain, bold = ([book.style(Style(bold=bold))] * len(columns) for bold in (False, True))
     heading = Grid([Column([text], first) for text, _ in columns], bold, first)
-    grid = Grid([column for _, column in columns], plain, np.zeros(size, np.int8))
+    grid = Grid([column for _, column in columns], plain, np.zeros(size, np.int64))
     book.add(name, grid, Layout([_WIDTH] * len(columns), heading))
 
 
