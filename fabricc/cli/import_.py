@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     with progress() as step, log.recovering():
         step("reading")
         outputs = adopt(args.files, columns, log)
-    show_diagnostics(log.diagnostics)
+    show_diagnostics(sorted(log.diagnostics, key=lambda found: (found.file or "", found.line or 0)))
     if not outputs:
         return 1
     _refuse_to_overwrite(args.folder, outputs)

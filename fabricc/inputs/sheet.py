@@ -10,9 +10,11 @@ that names the sheet and the cell.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 from fabricc.diagnostics import Fault, Source, Span, Unreadable, decode, error, limits, read_bytes, words
@@ -70,10 +72,18 @@ class Table:
 
     def column(self, name: str) -> list[str]:
         """The text in each row, which is the quick way through a long table. Empty where the column is absent."""
-        position, rows = self.columns.get(name), self.sheet.rows
-        if position is None:
-            return [""] * len(self.rows)
-        return [row[position] if position < len(row) else "" for row in map(rows.__getitem__, self.rows)]
+        position = self.columns.get(name)
+        return [""] * len(self.rows) if position is None else list(self._columns[position])
+
+    @cached_property
+    def _columns(self) -> dict[int, tuple[str, ...]]:
+        positions = sorted(set(self.columns.values()))
+        width, pick = positions[-1] + 1, itemgetter(*positions, 0)
+        rows = (row + [""] * (width - len(row)) if len(row) < width else row for row in self._cells())
+        return defaultdict(tuple, zip(positions, zip(*map(pick, rows), strict=True), strict=False))
+
+    def _cells(self) -> Iterator[list[str]]:
+        return map(self.sheet.rows.__getitem__, self.rows)
 
     def differs(self, name: str, position: int) -> bool:
         """Whether the column at `position` is filled, and is no copy of the named one."""

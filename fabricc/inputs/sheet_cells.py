@@ -126,7 +126,8 @@ class Cell:
         return round(value * scale, 6)
 
     def _quantity(self, what: str) -> tuple[float, str]:
-        found = _QUANTITY.fullmatch(self.label(what))
+        is_scientific = re.fullmatch(r"\d[.,]\d{1,20}E\+\d\d", self.text, re.IGNORECASE)
+        found = _QUANTITY.fullmatch(self.text if is_scientific else self.label(what))
         digits = re.sub("[ '’]", "", found[1]).replace("−", "-") if found else ""
         if (grouped := _GROUPED.fullmatch(digits)) and not isinstance(self.text, Numeric):
             mark = grouped[1]

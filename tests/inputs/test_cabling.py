@@ -1,16 +1,14 @@
 import random
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
+from helpers import CAPTURES
 
 from fabricc.diagnostics import Fault, Log, Source, Unreadable, decode
 from fabricc.diagnostics.render import as_text
 from fabricc.inputs.cabling.tables import read_sheets
 from fabricc.inputs.cabling.topo import is_topo, read_topo
 from fabricc.inputs.sheet import sheets_of
-
-CAPTURES = Path(__file__).parents[3] / "shared" / "captures"
 
 
 def read(data, **mapped):
@@ -95,6 +93,11 @@ def test_a_sheet_without_a_header_keeps_its_first_row():
 def test_it_does_not_guess(sheet, message):
     with pytest.raises(Fault, match=message):
         read(sheet)
+
+
+def test_numbers_as_data_tools_write_them():
+    (wire,), _ = read("from,port,u,to,port,speed,length\na,12.0,7.0,b,1.1,2.0E+05,7.5E+00")
+    assert (wire.a_port, wire.a.u, wire.b_port, wire.gbps, wire.cord.length_m) == ("12", 7, "1.1", 200, 7.5)
 
 
 def test_unused_ports_and_section_titles_are_no_links():

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from fabricc.backends.job import Output
 from fabricc.design.design import built_in_catalog
-from fabricc.diagnostics import Fault, Log, error, words
+from fabricc.diagnostics import Fault, Log, error, note, words
 from fabricc.field.adopt.sources import read_files
-from fabricc.field.adopt.write import design_files
+from fabricc.field.adopt.write import DESIGN, design_files
 from fabricc.passes.asbuilt.models import KnownModels
+from fabricc.passes.asbuilt.networks import protocols
 from fabricc.passes.asbuilt.survey import survey
 
 
@@ -20,4 +21,9 @@ def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> list[O
     if not cabling.wires:
         raise Fault(error("empty", f"there is no link in {words.listed(paths)}"))
     known = KnownModels(built_in_catalog(log))
-    return design_files(survey(cabling, known, log), known, paths)
+    site = survey(cabling, known, log)
+    networks = protocols(site, known)
+    if unsaid := [f"`{name}`" for name, protocol in networks.items() if not protocol]:
+        message = f"nothing says what protocol runs on {words.listed(unsaid)}, so Ethernet is assumed"
+        log.add(note("asbuilt", message, help=f"if it is InfiniBand, change `ethernet` in {DESIGN}"))
+    return design_files(site, {name: protocol or "ethernet" for name, protocol in networks.items()}, paths)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from fabricc.diagnostics import Log, Source, decode, limits, note, read_bytes
+from fabricc.diagnostics import Fault, Log, Source, Unreadable, decode, limits, note, read_bytes
 from fabricc.field.adopt.captured import from_capture
-from fabricc.field.adopt.exported import build_beside, read_build, without_copies
+from fabricc.field.adopt.exported import build_beside, is_own_workbook, read_build, read_own_workbook
 from fabricc.field.adopt.names import separate_adapters
+from fabricc.inputs.cabling.headings import cable_table
 from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.tables import read_sheets
 from fabricc.inputs.cabling.topo import is_topo, read_topo
@@ -30,14 +32,15 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
                 builds.add(folder)
             elif path.is_dir() or (data := read_bytes(path, limits.DATA_BYTES)).startswith(_GZIP):
                 captures[path] = None
+            elif is_workbook(data) and is_own_workbook(data) and not columns:
+                found.append(read_own_workbook(data, str(path), log))
             elif is_workbook(data):
-                sheets = without_copies(sheets_of(data, str(path)))
-                found.append(separate_adapters(read_sheets(sheets, str(path), columns, log)))
+                found.append(separate_adapters(read_sheets(sheets_of(data, str(path)), str(path), columns, log)))
             elif is_topo((source := Source(str(path), decode(data))).text):
                 found.append(separate_adapters(read_topo(source, log)))
             elif _NAME_MAP.search(source.text[:4096]):
                 captures[path] = None
-            elif not columns and (capture := capture_of(source)):
+            elif not columns and not _has_header(source) and (capture := capture_of(source)):
                 captures[path] = capture
             else:
                 found.append(separate_adapters(read_sheets([csv_sheet(source)], str(path), columns, log)))
@@ -47,3 +50,11 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
             log.add(note("asbuilt", remark))
         found.append(from_capture(capture, log))
     return Cabling([wire for each in found for wire in each.wires], [unit for each in found for unit in each.units])
+
+
+def _has_header(source: Source) -> bool:
+    """Spares a long cable sheet the search for every kind of capture."""
+    with suppress(Unreadable, Fault):
+        head = csv_sheet(Source(source.name, source.text[: 2**13]))
+        return head.delimiter in ",;" and cable_table(head, {}) is not None and "START_" not in head.source.text
+    return False

@@ -1,7 +1,7 @@
 """A surveyed site as `design.fab` and its two tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,15 +10,14 @@ from fabricc.backends.job import Output
 from fabricc.diagnostics import words
 from fabricc.inputs.cabling.records import Cord, Unit
 from fabricc.inputs.cabling.values import FORMAT
-from fabricc.passes.asbuilt.models import KnownModels
-from fabricc.passes.asbuilt.networks import as_word, protocols
+from fabricc.passes.asbuilt.networks import as_word
 from fabricc.passes.asbuilt.site import Site, natural
 
 DESIGN = "design.fab"
 _LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")
 
 
-def design_files(site: Site, known: KnownModels, sources: Sequence[Path]) -> list[Output]:
+def design_files(site: Site, networks: Mapping[str, str], sources: Sequence[Path]) -> list[Output]:
     units = sorted(
         zip(site.units, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
     )
@@ -29,12 +28,12 @@ def design_files(site: Site, known: KnownModels, sources: Sequence[Path]) -> lis
             *(site.units[a].name, wire.a_port, site.units[b].name, wire.b_port),
             *wire.cord,
         )
-        for wire, (a, b) in zip(site.wires, site.ends, strict=True)
+        for wire, (a, b) in zip(site.cabled[0].wires, site.cabled[0].ends, strict=True)
     ]
     return [
         Output("devices.csv", _csv(("device", *Unit._fields[1:], "fabricc_format"), devices, always=7)),
         Output("links.csv", _csv((*_LINK_COLUMNS, *Cord._fields), links, always=len(_LINK_COLUMNS) + 3)),
-        Output(DESIGN, "\n".join(_design(site, known, sources)) + "\n"),
+        Output(DESIGN, "\n".join(_design(site, networks, sources)) + "\n"),
     ]
 
 
@@ -49,7 +48,7 @@ def _csv(headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int) -
     return "\n".join(map(",".join, zip(*kept, strict=True))) + "\n"
 
 
-def _design(site: Site, known: KnownModels, sources: Sequence[Path]) -> Iterator[str]:
+def _design(site: Site, networks: Mapping[str, str], sources: Sequence[Path]) -> Iterator[str]:
     names = ("".join(filter(str.isprintable, path.absolute().name)) for path in sources)
     yield f"# Imported from {words.listed(names, most=3)}."
     yield "# Where the source was silent, kinds, roles and rails were inferred. Correct them in the tables."
@@ -57,11 +56,8 @@ def _design(site: Site, known: KnownModels, sources: Sequence[Path]) -> Iterator
     yield f"fabric {as_word(sources[0].absolute().name.partition('.')[0] or 'imported')}"
     yield ""
     yield 'asbuilt "devices.csv", "links.csv"'
-    fixed = {
-        unit.network: model.protocol for unit in site.units if (model := known.find(unit.model)) and model.protocol
-    }
-    for name, protocol in protocols(site).items():
+    for name, protocol in networks.items():
         roles = Counter((level, u.role) for u, level in zip(site.units, site.levels, strict=True) if u.network == name)
         tiers = words.listed(f"{count:,} × {role}" for (_, role), count in sorted(roles.items()))
         yield ""
-        yield f"network {name}: {fixed.get(name, protocol)}" + f"  # {tiers}" * bool(tiers)
+        yield f"network {name}: {protocol}" + f"  # {tiers}" * bool(tiers)

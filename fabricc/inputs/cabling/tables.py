@@ -70,10 +70,10 @@ def read_devices(table: Table, log: Log) -> list[Unit]:
     _refuse_past(table, limits.DEVICES, "device")
     reader = Reader(table, log)
     columns = (
-        reader.column("device", values.label, "", required=True),
-        *(reader.column(name, values.label, "") for name in ("kind", "role", "model", "hall", "rack")),
+        reader.labels("device", required=True),
+        *(reader.labels(name) for name in ("kind", "role", "model", "hall", "rack")),
         reader.column("u", values.height, 0),
-        *(reader.column(name, values.label, "") for name in ("network", "chassis", "guid")),
+        *(reader.labels(name) for name in ("network", "chassis", "guid")),
         *(reader.column(name, values.coordinate, None) for name in ("x_m", "y_m")),
     )
     return [unit for unit in map(Unit._make, zip(*columns, strict=True)) if unit.name]
@@ -92,10 +92,10 @@ def read_links(table: Table, log: Log) -> list[Wire]:
         *_end(reader, "a"),
         *_end(reader, "b"),
         reader.column("gbps", values.speed, 0.0),
-        reader.column("network", values.label, ""),
+        reader.labels("network"),
         reader.column("protocol", values.protocol, hinted),
         *(_from_one(reader.column(name, values.index, 0)) for name in ("rail", "plane")),
-        reader.column("cable", values.label, ""),
+        reader.labels("cable"),
         _cords(reader),
         [table] * len(table),
         table.rows,
@@ -134,12 +134,12 @@ def _one_ended(table: Table, log: Log) -> set[int]:
 
 
 def _end(reader: Reader, side: str) -> tuple[list[Unit], list[str]]:
-    names = reader.column(f"{side}_device", values.label, "", required=True)
-    ports = reader.column(f"{side}_port", values.label, "", required=True)
+    names = reader.labels(f"{side}_device", required=True)
+    ports = values.whole_numbers(reader.labels(f"{side}_port", required=True))
     if f"{side}_slot" in reader.table.columns:
-        slots = reader.column(f"{side}_slot", values.label, "")
+        slots = reader.labels(f"{side}_slot")
         ports = [f"{slot}/{port}" if slot else port for slot, port in zip(slots, ports, strict=True)]
-    about = [reader.column(f"{side}_{name}", values.label, "") for name in ("role", "model", "hall", "rack")]
+    about = [reader.labels(f"{side}_{name}") for name in ("role", "model", "hall", "rack")]
     heights = reader.column(f"{side}_u", values.height, 0)
     return list(map(cache(Unit), names, [""] * len(names), *about, heights)), ports
 
@@ -155,14 +155,16 @@ def _cords(reader: Reader) -> list[Cord]:
         for index, unit in enumerate(reader.table.column("length_unit")):
             if ordered[index] and unit:
                 ordered[index] = reader.table[index].cell("length").metres(unit_of_length(unit))
-    actual = reader.column("actual", Row.metres, 0.0)
+    measured, routes = (reader.column(name, Row.metres, 0.0) for name in ("actual", "route"))
+    sources = reader.column("length_source", values.text, "")
     return list(
         map(
             cache(Cord),
             reader.column("medium", values.medium, ""),
             reader.column("part", values.text, ""),
-            [stated or measured for stated, measured in zip(ordered, actual, strict=True)],
-            reader.column("route", Row.metres, 0.0),
-            *(reader.column(name, values.text, "") for name in ("length_source", "a_module", "b_module")),
+            [stated or actual for stated, actual in zip(ordered, measured, strict=True)],
+            [actual or route for actual, route in zip(measured, routes, strict=True)],
+            ["surveyed" if actual else source for actual, source in zip(measured, sources, strict=True)],
+            *(reader.column(name, values.text, "") for name in ("a_module", "b_module")),
         )
     )

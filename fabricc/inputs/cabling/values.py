@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
-from fabricc.diagnostics import Fault, Log
+from fabricc.diagnostics import Fault, Log, limits
 from fabricc.inputs.sheet import Row, Table
-from fabricc.inputs.sheet_cells import turned_into_date
+from fabricc.inputs.sheet_cells import Dated, turned_into_date
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ _MEDIA = {
     "mmf": r"\bmmf?\b|\bom[1-5]\b|multi-? ?mode",
     "smf": r"\bsmf?\b|\bos[12]\b|single-? ?mode",
 }
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 INFINIBAND = re.compile(r"(?<![a-z])(?:[efhnx]dr|infiniband|ib)(?![a-z])", re.IGNORECASE)
 
 
@@ -56,6 +58,18 @@ class Reader:
             values.append(value)
         return values
 
+    def labels(self, name: str, required: bool = False) -> list[str]:
+        """As `column` with `label`, but quick where every cell is plain, as nearly all are."""
+        texts = self.table.column(name)
+        distinct = set(texts) - ({""} if not required else set())
+        joined = "|".join(distinct)
+        plain = joined.isprintable() and "  " not in joined and "" not in distinct
+        if plain and max(map(len, distinct), default=0) <= limits.NAME_LENGTH:
+            blank = not required and not NOTHING.isdisjoint(map(str.casefold, distinct))
+            if not blank and not any(map(turned_into_date, distinct)) and Dated not in set(map(type, texts)):
+                return texts
+        return self.column(name, label, "", required)
+
     def _refuse_newer(self) -> None:
         headings = [cell.casefold() for cell in self.table.sheet.rows[self.table.header]]
         if "fabricc_format" in headings:
@@ -68,29 +82,42 @@ class Reader:
 
 
 def text(row: Row, name: str) -> str:
-    return " ".join(row[name].split())
+    return " ".join(_CONTROLS.sub("", row[name]).split())
 
 
 def label(row: Row, name: str) -> str:
-    return " ".join(row.cell(name).label(name.removeprefix("a_").removeprefix("b_")).split())
+    cell = row.cell(name)
+    if not cell.text.isprintable() or "  " in cell.text:
+        cell = replace(cell, text=text(row, name))
+    return cell.label(name.removeprefix("a_").removeprefix("b_"))
+
+
+def whole_numbers(labels: list[str]) -> list[str]:
+    """Tools that take a column for numbers write port 12 as `12.0`. Beside `12.1`, that is a name."""
+    distinct = set(labels)
+    decimals = {each for each in distinct if re.fullmatch(r"\d+\.\d+", each)}
+    if not decimals or not all(each.endswith(".0") for each in decimals):
+        return labels
+    return [each.removesuffix(".0") if each in decimals else each for each in labels]
 
 
 def height(row: Row, name: str) -> int:
     """The lowest U in `41`, `U41`, `RU 41-42` or `u17L`. A PDU's `rear` is no height, and no error."""
-    found = re.findall(r"\d+", row[name][:20])
+    found = re.findall(r"(?<![\d.,])\d+", row[name][:20])
     return 0 if turned_into_date(row[name]) else min((int(u) for u in found if int(u) < 100), default=0)
 
 
 def index(row: Row, name: str) -> int:
     """The number of a rail or plane: `3`, `rail 3`, or `C`."""
-    if found := re.fullmatch(r"(?:[a-z]+[-_ ]?)?(\d{1,3})|([a-z])", row[name].casefold()):
+    if found := re.fullmatch(r"(?:[a-z]+[-_ ]?)?(\d{1,3})(?:\.0)?|([a-z])", row[name].casefold()):
         return int(found[1]) + 1 if found[1] else ord(found[2]) - ord("a") + 2
     raise Fault(row.cell(name).error(f"the {name} must be a number, not `{row[name]}`"))
 
 
 def speed(row: Row, name: str) -> float:
     """Gb/s from `400`, `400G`, `1.6T`, `NDR`, `NDR200`, or `200000` in Mb/s."""
-    stated = row.cell(name).label("speed").upper()
+    cell = row.cell(name)
+    stated = f"{cell.number('speed'):.2f}" if "E+" in cell.text.upper() else cell.label("speed").upper()
     if found := re.search(r"(?<![\d.,])(\d{1,9}(?:[.,]\d{1,2})?) ?([MGT])|^(\d{1,9}(?:[.,]\d{1,2})?)$", stated):
         value = float((found[1] or found[3]).replace(",", "."))
         megabits = "mb" in row.table.heading(name).text.casefold() or (value >= 1000 and value % 1600 != 0)

@@ -10,22 +10,27 @@ import numpy as np
 
 from fabricc.design.catalog import Catalog
 from fabricc.design.hardware import Cable, Generic, Optic
-from fabricc.inputs.cabling.records import Wire
-from fabricc.ir.arrays import Ints, factorize, rank_within
+from fabricc.inputs.cabling.records import Cord, Wire
+from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part, Rule
-from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Modules
+from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modules
 
 _UNSPECIFIED = "unspecified"
 _ENDS = ("a_device", "b_device", "a_port", "b_port")
 
 
+def _no_ends() -> Ints:
+    return np.zeros((0, len(_ENDS)), np.int64)
+
+
 @dataclass(frozen=True)
 class Tables(Rule):
-    """The rule of as-built links. It keeps their rows, with the `_ENDS` of each, until cables are made."""
+    """The rule of as-built links. It keeps a row for each cable of each link, until the cables are made."""
 
     wires: Sequence[Wire] = field(default=(), compare=False, repr=False)
-    ends: Ints = field(default_factory=lambda: np.zeros((0, 4), np.int64), compare=False, repr=False)
+    ends: Ints = field(default_factory=_no_ends, compare=False, repr=False)  # the `_ENDS` of each row
+    link_ends: Ints = field(default_factory=_no_ends, compare=False, repr=False)  # and those of its link
 
 
 class _Parts:
@@ -50,90 +55,88 @@ class _Parts:
 
 
 def add_cables(fabric: Fabric) -> Fabric:
-    tables, links = next((rule for rule in fabric.rules if isinstance(rule, Tables)), None), fabric.links
-    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
-    rows = np.flatnonzero(imported & (links.kind != LinkKind.INTERNAL))
-    if tables is None or not len(rows):
+    tables = next((rule for rule in fabric.rules if isinstance(rule, Tables)), None)
+    if tables is None or not tables.wires:
         return fabric
-    # A `link` statement may have replaced some rows since.
-    code, first = factorize(*np.concatenate([tables.ends.T, [getattr(links, end)[rows] for end in _ENDS]], axis=1))
-    wires = [tables.wires[row] for row in first[code[len(tables.ends) :]].tolist()]
-    ids: dict[str, int] = {}
+    links, before = fabric.links, len(fabric.cables)
+    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
+    link = _links_of(tables, links, imported & (links.kind != LinkKind.INTERNAL))
+    rows = np.flatnonzero(link >= 0)
+    if not len(rows):
+        return fabric
+    wires, ids = [tables.wires[row] for row in rows.tolist()], dict[str, int]()
     cable = np.array([ids.setdefault(wire.cable, len(ids)) for wire in wires])
-    heads = factorize(cable)[1]
-    cords, parts = [wires[head].cord for head in heads.tolist()], _Parts(fabric.parts, fabric.design.catalog)
-    part = np.array([parts.number("cable", cord.part, cord.medium) for cord in cords])
-    length = np.array([cord.length_m for cord in cords])
-    route = np.array([cord.route_m or cord.length_m for cord in cords])
-    sources = {source.name.lower(): source for source in LengthSource}
-    source = np.array([sources.get(c.length_source, LengthSource.SURVEYED * bool(c.length_m)) for c in cords])
-    routed = (route == 0) & _on_declared_floor(fabric, rows[heads])
-    route, source = np.where(routed, links.route[rows[heads]], route), np.where(routed, LengthSource.ROUTED, source)
-    before = len(fabric.cables)
-    cables = Cables.of(
-        len(heads),
-        network=links.network[rows[heads]],
-        part=part,
-        length=length,
-        route=route,
-        source=source,
-        link=rows[heads],
-        built=links.built[rows[heads]],
-        **{end: getattr(links, end)[rows[heads]] for end in _ENDS},
-    )
-    leg = _legs(fabric, rows, cable, np.array([each.legs for each in parts.parts])[part[cable]])
-    order = np.lexsort((leg, cable))
-    legs = Legs.of(
-        len(rows),
-        cable=before + cable[order],
-        leg=leg[order],
-        link=rows[order],
-        **{end: getattr(links, end)[rows[order]] for end in _ENDS},
-    )
-    columns = {name: np.where(imported, blank, getattr(links, name)) for name, blank in _UNCABLED.items()}
-    for name, values in (("cable", before + cable), ("route", route[cable]), ("source", source[cable])):
-        columns[name][rows] = values
+    legs = Legs.of(len(rows), cable=cable, leg=0, link=link[rows], **dict(zip(_ENDS, tables.ends[rows].T, strict=True)))
+    heads, parts = factorize(cable)[1], _Parts(fabric.parts, fabric.design.catalog)
+    cords = [wires[head].cord for head in heads.tolist()]
+    segment = (rank_within(legs.link) + 1) * (np.bincount(legs.link)[legs.link] > 1)
+    cables = _cables(fabric, legs.take(heads), segment[heads], cords, parts)
+    of_legs = [wire.cord if any(wire.cord) else cords[its] for wire, its in zip(wires, cable.tolist(), strict=True)]
+    modules = _with_modules(fabric, legs, of_legs, parts)
+    leg = _leg_numbers(fabric, legs, np.array([part.legs for part in parts.parts])[cables.part[cable]])
+    at_a, source = links.cable.copy(), np.where(imported, LengthSource.ASSUMED, links.source)
+    at_a[legs.link[::-1]], source[legs.link] = before + cable[::-1], cables.source[cable]
+    route = np.where(imported, totals(legs.link, cables.route[cable], len(links)), links.route)
     return replace(
         fabric,
-        links=links.changed(**columns),
+        links=links.changed(cable=at_a, route=route, source=source),
         cables=fabric.cables + cables,
-        legs=fabric.legs + legs,
-        modules=_with_modules(fabric, rows, wires, parts),
+        legs=fabric.legs + legs.changed(cable=before + cable, leg=leg).take(np.lexsort((leg, cable))),
+        modules=modules,
         parts=tuple(parts.parts),
         fixed_cable_ids=fabric.fixed_cable_ids | {before + number: text for text, number in ids.items()},
     )
 
 
-_UNCABLED = {"cable": -1, "route": 0.0, "source": int(LengthSource.ASSUMED)}
+def _links_of(tables: Tables, links: Links, cabled: Flags) -> Ints:
+    """The link of each row, or -1 if it needs no cable or a `link` statement has replaced it."""
+    rows, count = np.flatnonzero(cabled), len(tables.wires)
+    code, distinct = factorize(*np.hstack([tables.link_ends.T, [getattr(links, end)[rows] for end in _ENDS]]))
+    link = np.full(len(distinct), -1)
+    link[code[count:]] = rows
+    return link[code[:count]]
 
 
-def _on_declared_floor(fabric: Fabric, rows: Ints) -> Ints:
+def _cables(fabric: Fabric, heads: Legs, segment: Ints, cords: list[Cord], parts: _Parts) -> Cables:
+    """A cable with no stated length has the floor's route, if a `hall` declares both its racks."""
+    links, sources = fabric.links, {source.name.lower(): source for source in LengthSource}
+    route = np.array([cord.route_m or cord.length_m for cord in cords])
+    source = np.array([sources.get(cord.length_source, LengthSource.SURVEYED * bool(cord.length_m)) for cord in cords])
     declared = np.append(fabric.site.racks.hall < len(fabric.design.floor.halls), False)[fabric.devices.rack]
-    found: Ints = declared[fabric.links.a_device[rows]] & declared[fabric.links.b_device[rows]]
-    return found
+    routed = (route == 0) & (segment == 0) & declared[heads.a_device] & declared[heads.b_device]
+    return Cables.of(
+        len(heads),
+        network=links.network[heads.link],
+        part=[parts.number("cable", cord.part, cord.medium) for cord in cords],
+        length=[cord.length_m for cord in cords],
+        route=np.where(routed, links.route[heads.link], route),
+        source=np.where(routed, links.source[heads.link], source),
+        link=heads.link,
+        segment=np.minimum(segment, np.iinfo(np.int8).max),
+        built=links.built[heads.link],
+        **{end: getattr(heads, end) for end in _ENDS},
+    )
 
 
-def _legs(fabric: Fabric, rows: Ints, cable: Ints, of_part: Ints) -> Ints:
+def _leg_numbers(fabric: Fabric, legs: Legs, of_part: Ints) -> Ints:
     """A known splitter's legs go by their lanes, so that a spare leg leaves its gap; other legs by their rows."""
-    ports, a, b = fabric.ports, fabric.links.a_port[rows], fabric.links.b_port[rows]
+    ports, a, b = fabric.ports, legs.a_port, legs.b_port
     by_lane = ports.lane[np.where(ports.split[a] > ports.split[b], a, b)] % of_part
-    code = factorize(cable, by_lane)[0]
-    clashing = np.bincount(cable, np.bincount(code)[code] > 1) > 0
-    return np.where(clashing[cable], rank_within(cable), by_lane) + 1
+    code = factorize(legs.cable, by_lane)[0]
+    clashing = np.bincount(legs.cable, np.bincount(code)[code] > 1) > 0
+    return np.where(clashing[legs.cable], rank_within(legs.cable), by_lane) + 1
 
 
-def _with_modules(fabric: Fabric, rows: Ints, wires: list[Wire], parts: _Parts) -> Modules:
-    links = fabric.links
-    names = [(wire.cord.a_module, wire.cord.medium) for wire in wires]
-    names += [(wire.cord.b_module, wire.cord.medium) for wire in wires]
+def _with_modules(fabric: Fabric, legs: Legs, cords: list[Cord], parts: _Parts) -> Modules:
+    names = [(cord.a_module, cord.medium) for cord in cords] + [(cord.b_module, cord.medium) for cord in cords]
     part = np.array([parts.number("transceiver", name, medium) if name else -1 for name, medium in names])
     added = Modules.of(
         len(part),
-        device=np.r_[links.a_device[rows], links.b_device[rows]],
-        cage=fabric.ports.cage[np.r_[links.a_port[rows], links.b_port[rows]]],
+        device=np.r_[legs.a_device, legs.b_device],
+        cage=fabric.ports.cage[np.r_[legs.a_port, legs.b_port]],
         part=part,
-        network=np.tile(links.network[rows], 2),
-        built=np.tile(links.built[rows], 2),
+        network=np.tile(fabric.links.network[legs.link], 2),
+        built=np.tile(fabric.links.built[legs.link], 2),
     )
     modules = fabric.modules + added.take(part >= 0)
     return modules.take(factorize(modules.device, modules.cage)[1])

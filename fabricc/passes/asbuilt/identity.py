@@ -40,16 +40,17 @@ def identify(cabling: Cabling, log: Log) -> Site:
     scattered: list[list[Unit]] = []
     taken = set(namesakes)
     for units in namesakes.values():
-        place = _telling_apart(units, uses) if units[0] in doubtful else _PLACES[0]
+        whole = _with_whole_places(units) if units[0] in doubtful else {}
+        place = _telling_apart(whole, uses)
         groups: dict[tuple[str, ...], list[Unit]] = defaultdict(list)
         for unit in units:
-            groups[_folded(place(unit))].append(unit)
+            groups[_folded(place(whole.get(unit, unit)))].append(unit)
         for group in groups.values():
             group.sort(key=lambda unit: -mentions[unit])
             device = _merged(group)
             if len(groups) > 1:
                 device = device._replace(name=unused("-".join(filter(None, (*place(device), device.name))), taken))
-            elif len({(unit.hall.casefold(), unit.rack.casefold()) for unit in group if unit.rack}) > 1:
+            elif len({unit.rack.casefold() for unit in group if unit.rack}) > 1:
                 scattered.append(group)
             index.update(dict.fromkeys(group, len(devices)))
             devices.append(device)
@@ -79,13 +80,30 @@ def _stated_places(units: list[Unit]) -> set[tuple[str, ...]]:
     return {_folded(_PLACES[-1](unit)) for unit in units if unit.rack} if len(units) > 1 else set()
 
 
-def _telling_apart(units: list[Unit], uses: dict[Unit, list[tuple[str, Wire]]]) -> _Place:
+def _with_whole_places(units: list[Unit]) -> dict[Unit, Unit]:
+    """A row that leaves out the hall or the U means the one that other rows give for that name and rack."""
+    halls: dict[str, set[str]] = defaultdict(set)
+    heights: dict[str, set[int]] = defaultdict(set)
+    for unit in units:
+        halls[unit.rack.casefold()] |= {unit.hall} - {""}
+        heights[unit.rack.casefold()] |= {unit.u} - {0}
+    return {
+        unit: unit._replace(
+            hall=unit.hall or min(halls[unit.rack.casefold()], default=""),
+            u=unit.u or min(heights[unit.rack.casefold()], default=0),
+        )
+        for unit in units
+    }
+
+
+def _telling_apart(whole: dict[Unit, Unit], uses: dict[Unit, list[tuple[str, Wire]]]) -> _Place:
     """The coarsest kind of place within which no port is claimed from two places."""
     for place in _PLACES[:-1]:
         claims: dict[tuple[tuple[str, ...], str], set[tuple[str, ...]]] = defaultdict(set)
-        for unit in units:
+        for unit, placed in whole.items():
+            coarse, exact = _folded(place(placed)), _folded(_PLACES[-1](placed))
             for port, _ in uses[unit] if unit.rack else ():
-                claims[_folded(place(unit)), port].add(_folded(_PLACES[-1](unit)))
+                claims[coarse, port].add(exact)
         if all(len(places) == 1 for places in claims.values()):
             return place
     return _PLACES[-1]

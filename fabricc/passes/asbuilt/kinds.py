@@ -9,6 +9,7 @@ from fabricc.passes.asbuilt.site import Site, commonest
 
 _MOST_ON_A_NODE = 16
 _WORDS = {
+    "panel": re.compile(r"panel|patch|(?<![a-z])pp(?![a-z])"),
     "switch": re.compile(r"leaf|spine|switch|(?<![a-z])(?:(?:ib|eth)?sw|tor|core|agg|aggr|lf)(?![a-z])"),
     "pdu": re.compile(r"pdu(?![a-z])"),
     "node": re.compile(r"server|host|node|gpu|compute|storage|(?<![a-z])(?:srv|cn|login|tray)(?![a-z])"),

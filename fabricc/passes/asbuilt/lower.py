@@ -13,7 +13,7 @@ from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_devices, read_sheets
 from fabricc.inputs.sheet import read_sheets as sheets_in
 from fabricc.inputs.sheet import read_table
-from fabricc.ir.arrays import Ints, shared
+from fabricc.ir.arrays import Ints, distinct, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Role, RoleKind, Rule
@@ -36,20 +36,29 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
     if not site.units:
         return fabric
     fabric.make_room(span, devices=len(site.units), links=len(site.wires))
-    fitted = fit_models(site, known, fabric.design, span, log)
+    fitted = fit_models(site.cabled[0], known, fabric.design, span, log)
     models = {id(model): model for model in (*fabric.models, *(model for model, _ in fitted))}
     number = {key: index for index, key in enumerate(models)}
     fabric = replace(fabric, models=tuple(models.values()), ports=Ports(tuple(models.values())))
-    fabric = _add_networks(fabric, site, [model.protocol for model, _ in fitted], span)
+    fabric = _add_networks(fabric, site, protocols(site, known), span)
     fabric, racks = add_racks(fabric, site.units, span)
     fabric, rows = _add_devices(fabric, site, [number[id(model)] for model, _ in fitted], racks, span)
     starts = {mode.model: mode.start for mode in reversed(fabric.ports.modes)}
     firsts = [starts[number[id(model)]] for model, _ in fitted]
-    ports = [
-        (firsts[a] + fitted[a][1][wire.a_port], firsts[b] + fitted[b][1][wire.b_port])
-        for wire, (a, b) in zip(site.wires, site.ends, strict=True)
-    ]
-    fabric = _add_links(fabric, site, rows, np.array(ports, np.int64).reshape(-1, 2), span, log)
+
+    def ends_of(wired: Site) -> Ints:
+        ports = [
+            (firsts[a] + fitted[a][1][wire.a_port], firsts[b] + fitted[b][1][wire.b_port])
+            for wire, (a, b) in zip(wired.wires, wired.ends, strict=True)
+        ]
+        return np.hstack(
+            [rows[np.array(wired.ends, np.int64).reshape(-1, 2)], np.array(ports, np.int64).reshape(-1, 2)]
+        )
+
+    (pieces, owners), ends = site.cabled, ends_of(site)
+    piece_ends = ends_of(pieces) if site.runs else ends
+    tables = Tables(span, imported=True, wires=pieces.wires, ends=piece_ends, link_ends=ends[owners])
+    fabric = _add_links(fabric, site, ends, tables, log)
     return _with_rails(fabric)
 
 
@@ -75,15 +84,13 @@ def _refuse_many(count: int, noun: str, span: Span) -> None:
         raise Fault(error("limit", f"the tables have {count:,} {noun}, past the limit of {_MOST_GROUPS:,}", span))
 
 
-def _add_networks(fabric: Fabric, site: Site, of_models: list[str | None], span: Span) -> Fabric:
+def _add_networks(fabric: Fabric, site: Site, found: dict[str, str], span: Span) -> Fabric:
     """A `network` statement gives the protocol, and a speed for the links that state none."""
     networks = {network.name: network for network in fabric.networks}
-    fixed = {unit.network: protocol for unit, protocol in zip(site.units, of_models, strict=True) if protocol}
-    found = protocols(site)
     _refuse_many(len(found), "networks", span)
     for name, protocol in found.items():
         if name not in networks:
-            networks[name] = Network(span=span, name=name, protocol=fixed.get(name, protocol))
+            networks[name] = Network(span=span, name=name, protocol=protocol or "ethernet")
     for name, rail, plane in {(wire.network, wire.rail, wire.plane) for wire in site.wires}:
         most = {"rails": max(networks[name].rails, rail), "planes": max(networks[name].planes, plane)}
         networks[name] = networks[name].model_copy(update=most)
@@ -125,12 +132,12 @@ def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int]
     return grown, np.argsort(order) + len(fabric.devices)
 
 
-def _add_links(fabric: Fabric, site: Site, rows: Ints, ports: Ints, span: Span, log: Log) -> Fabric:
+def _add_links(fabric: Fabric, site: Site, rows: Ints, tables: Tables, log: Log) -> Fabric:
     numbers = {network.name: index for index, network in enumerate(fabric.networks)}
-    devices = rows[np.array(site.ends, np.int64).reshape(-1, 2)]
+    devices, ports = rows[:, :2], rows[:, 2:]
     network = np.array([numbers[wire.network] for wire in site.wires], np.int64)
     ends = {"a_device": devices[:, 0], "a_port": ports[:, 0], "b_device": devices[:, 1], "b_port": ports[:, 1]}
-    rules: list[Rule] = [*fabric.rules, Tables(span, imported=True, wires=site.wires, ends=np.c_[devices, ports])]
+    rules: list[Rule] = [*fabric.rules, tables]
     rule = np.full(len(network), len(fabric.rules))
     # A port that is used twice is reported at its rules, so these links get their own cells as rules.
     keys = (devices * len(fabric.ports) + ports).ravel()
@@ -138,7 +145,7 @@ def _add_links(fabric: Fabric, site: Site, rows: Ints, ports: Ints, span: Span, 
     twice = np.flatnonzero(uses[code] > 1)
     for end in twice[np.argsort(code[twice], kind="stable")][:_MOST_CITED].tolist():
         rule[end // 2] = len(rules)
-        rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or span, imported=True))
+        rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or tables.span, imported=True))
     links = Links.of(
         len(network),
         network=network,
@@ -156,7 +163,7 @@ def _kinds(fabric: Fabric, site: Site, network: Ints, a: Ints, b: Ints) -> Any:
     lower, upper = (np.where(fabric.switch_networks[end] == network, fabric.levels[end], 0) for end in (a, b))
     cases = {
         LinkKind.INTERNAL: np.array([site.is_internal(link) for link in range(len(a))], np.bool_),
-        LinkKind.OUTSIDE: fabric.of_kind("external")[b],
+        LinkKind.OUTSIDE: (fabric.of_kind("external") | fabric.of_kind("panel"))[b],
         LinkKind.PEER: (lower == upper) & (lower > 0),
         LinkKind.ATTACHED: (lower > upper) | ((lower == 0) & (upper > 1)),
     }
@@ -170,13 +177,11 @@ def _speeds(fabric: Fabric, site: Site, network: Ints, ports: Ints, log: Log) ->
     rated = [mode.gbps if mode.group.cage.name != "unknown" else np.inf for mode in fabric.ports.modes]
     slower = np.array(rated)[fabric.ports.mode[ports]].min(axis=1)
     gbps = np.where((gbps > 0) | np.isinf(slower), gbps, slower)
-    for index, unknown in Counter(network[gbps == 0].tolist()).items():
-        each = fabric.networks[index]
-        message = (
-            f"{words.subject(unknown, 'link', 'have')} no speed, so the ratio and bandwidth of `{each.name}` omit them"
-        )
-        way_out = f"fill in `gbps`, or state `network {each.name}: {each.protocol} {{ speed 400G }}`"
-        log.add(note("asbuilt", message, each.span, help=way_out))
+    if lacking := [fabric.networks[index] for index in distinct(network[gbps == 0])]:
+        links, first = words.subject(int((gbps == 0).sum()), "link", "have"), lacking[0]
+        message = f"{links} no speed, so the ratio of {words.listed(f'`{each.name}`' for each in lacking)} is not known"
+        way_out = f"fill in `gbps`, or state one like `network {first.name}: {first.protocol} {{ speed 400G }}`"
+        log.add(note("asbuilt", message, first.span, help=way_out))
     return gbps
 
 

@@ -8,11 +8,15 @@ from functools import cache
 import numpy as np
 
 from fabricc.ir.arrays import components
+from fabricc.passes.asbuilt.models import KnownModels
 from fabricc.passes.asbuilt.site import Site, commonest
 
 _MAIN = "compute"
 _MANAGEMENT = re.compile(r"mgmt|mgt|management|eth0$", re.IGNORECASE)
-_INFINIBAND_PORT = re.compile(r"mlx\d_|hca|ibp?[ \d]", re.IGNORECASE)
+_PORTS = {  # an adapter's name may be seen in either, so the later wins
+    "infiniband": re.compile(r"mlx\d_|hca|ibp?[ \d]", re.IGNORECASE),
+    "ethernet": re.compile(r"swp\d|e(?:t|th|thernet)?\d|[egx][te]-\d", re.IGNORECASE),
+}
 
 
 def as_word(text: str) -> str:
@@ -44,14 +48,17 @@ def infer_networks(site: Site) -> None:
             site.wires[link] = wire._replace(network=network)
 
 
-def protocols(site: Site) -> dict[str, str]:
-    """For each network, what its rows say, or else what its ports' names suggest."""
+def protocols(site: Site, known: KnownModels) -> dict[str, str]:
+    """For each network, that of its switches, or else what its rows say or its ports' names suggest, or nothing."""
     said: dict[str, list[str]] = {unit.network: [] for unit in site.units if unit.network}
     for wire in site.wires:
         said.setdefault(wire.network, []).append(wire.protocol)
-    ports = {(wire.network, wire.a_port) for wire in site.wires}
-    suggested = {network for network, port in ports if _INFINIBAND_PORT.match(port)}
-    return {name: commonest(found, "infiniband" if name in suggested else "ethernet") for name, found in said.items()}
+    ports = {(wire.network, port) for wire in site.wires for port in (wire.a_port, wire.b_port)}
+    suggested = {
+        network: protocol for protocol, usual in _PORTS.items() for network, port in ports if usual.match(port)
+    }
+    fixed = {unit.network: model.protocol for unit in site.units if (model := known.find(unit.model)) and unit.network}
+    return {name: fixed.get(name) or commonest(found, suggested.get(name, "")) for name, found in said.items()}
 
 
 def _put_managed_ends_first(site: Site) -> None:

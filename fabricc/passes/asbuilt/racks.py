@@ -62,5 +62,6 @@ def _hall(firsts: list[Unit], number: int, rack_type: int, span: Span) -> tuple[
         x=xs,
         y=ys,
         type=rack_type,
+        usual_type=rack_type,
     )
     return usual.model_copy(update={"rows": len(row), "racks": len(position)}), racks

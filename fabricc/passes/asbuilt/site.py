@@ -5,11 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from fabricc.inputs.cabling.records import Unit, Wire
 
 H = TypeVar("H", bound=Hashable)
+
+
+class Piece(NamedTuple):
+    """A wire with the indices of its two devices."""
+
+    wire: Wire
+    a: int
+    b: int
+
+    def reversed(self) -> "Piece":
+        return Piece(self.wire.reversed(), self.b, self.a)
 
 
 @dataclass
@@ -20,6 +31,25 @@ class Site:
     wires: list[Wire]
     ends: list[tuple[int, int]]
     levels: list[int] = field(default_factory=list)
+    runs: dict[int, list[Piece]] = field(default_factory=dict)  # the cables of each link that passes through panels
+
+    def add(self, piece: Piece) -> int:
+        self.wires.append(piece.wire)
+        self.ends.append((piece.a, piece.b))
+        return len(self.wires) - 1
+
+    @cached_property
+    def cabled(self) -> tuple["Site", list[int]]:
+        """The site with a wire for each cable of each link, and the link of each. Ask once the links are settled."""
+        if not self.runs:
+            return self, list(range(len(self.wires)))
+        pieces, links = Site(self.units, [], [], self.levels), []
+        for link, (whole, ends) in enumerate(zip(self.wires, self.ends, strict=True)):
+            carried = {name: getattr(whole, name) for name in ("network", "gbps", "rail", "plane")}
+            for piece in self.runs.get(link, [Piece(whole, *ends)]):
+                pieces.add(piece._replace(wire=piece.wire._replace(**carried)))
+                links.append(link)
+        return pieces, links
 
     @cached_property
     def neighbours(self) -> list[Counter[int]]:
@@ -52,6 +82,8 @@ class Site:
     def turn(self, link: int) -> None:
         a, b = self.ends[link]
         self.wires[link], self.ends[link] = self.wires[link].reversed(), (b, a)
+        if link in self.runs:
+            self.runs[link] = [piece.reversed() for piece in reversed(self.runs[link])]
 
     def switches_by_network(self) -> dict[str, list[int]]:
         found = defaultdict(list)

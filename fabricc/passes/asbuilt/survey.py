@@ -9,6 +9,7 @@ from fabricc.passes.asbuilt.identity import identify, unused
 from fabricc.passes.asbuilt.kinds import infer_kinds
 from fabricc.passes.asbuilt.models import KnownModels
 from fabricc.passes.asbuilt.networks import infer_networks
+from fabricc.passes.asbuilt.panels import join_through_panels
 from fabricc.passes.asbuilt.rails import infer_rails
 from fabricc.passes.asbuilt.site import Site, natural
 from fabricc.passes.asbuilt.tiers import infer_tiers
@@ -17,17 +18,18 @@ from fabricc.passes.asbuilt.tiers import infer_tiers
 def survey(cabling: Cabling, known: KnownModels, log: Log) -> Site:
     site = identify(cabling, log)
     infer_kinds(site, known.kind_of, log)
+    site = join_through_panels(site)
     infer_networks(site)
     infer_tiers(site)
     _put_lower_ends_first(site)
     infer_rails(site)
-    _identify_cables(site, log)
+    _identify_cables(site.cabled[0], log)
     return site
 
 
 def _put_lower_ends_first(site: Site) -> None:
     def height(device: int) -> int:
-        return limits.TIERS + 1 if site.units[device].kind == "external" else site.levels[device]
+        return limits.TIERS + 1 if site.units[device].kind in ("external", "panel") else site.levels[device]
 
     for link, (a, b) in enumerate(site.ends):
         between_networks = site.levels[a] and site.levels[b] and site.units[a].network != site.units[b].network
@@ -66,6 +68,8 @@ def _identify_cables(site: Site, log: Log) -> None:
 
 def _is_one_cable(site: Site, links: list[int]) -> bool:
     ends = [site.ends[link] for link in links]
+    if all(site.units[device].kind == "panel" for pair in ends for device in pair):
+        return True
     return len(links) <= limits.SPLIT and any(all(device in pair for pair in ends) for device in ends[0])
 
 

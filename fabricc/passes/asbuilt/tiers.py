@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from fabricc.diagnostics import limits
-from fabricc.passes.asbuilt.site import Site, commonest
+from fabricc.passes.asbuilt.site import Site, commonest, natural
 
 _NAMES = ("node", "leaf", "spine", "core")
 _LOW = re.compile(r"leaf|(?<![a-z])tor(?![a-z])", re.IGNORECASE)
@@ -44,7 +44,7 @@ def _endpoints(site: Site) -> Counter[int]:
         lower, upper = site.units[a], site.units[b]
         if upper.network == wire.network != lower.network and lower.kind != "external":
             counts[b] += 1
-        elif lower.network == wire.network and upper.kind not in ("switch", "external"):
+        elif lower.network == wire.network and upper.kind not in ("switch", "external", "panel"):
             counts[a] += 1
     return counts
 
@@ -75,11 +75,16 @@ def _climb(leaves: list[int], joined: dict[int, set[int]]) -> dict[int, int]:
 
 
 def _leaves_without_nodes(site: Site, start: int, joined: dict[int, set[int]]) -> list[int]:
-    """Where only switches are listed, the leaves are those so called, or else the side with more switches."""
+    """Where only switches are listed, the leaves are those so called, or else the side that left its low ports."""
     steps = _climb([start], joined)
     named = [switch for switch in steps if _LOW.search(f"{site.units[switch].role} {site.units[switch].name}")]
     sides = [[switch for switch, step in steps.items() if step % 2 == parity] for parity in (1, 0)]
-    return named or max(sides, key=len)
+
+    def first_port(side: list[int]) -> int:
+        numbers = (re.search(r"\d{1,4}", min(site.ports[switch], key=natural, default="")) for switch in side)
+        return commonest((int(number[0]) for number in numbers if number), 0)
+
+    return named or max(filter(None, sides), key=lambda side: (first_port(side), len(side)))
 
 
 def _bring_down_empty_switches(site: Site, levels: dict[int, int], joined: dict[int, set[int]]) -> None:
