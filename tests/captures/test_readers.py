@@ -58,9 +58,10 @@ def neighbours(capture):
         lambda text: re.sub(r"(?m)^", "    ", text).encode(),
         lambda text: re.sub(r"[ \t]+", " ", text).encode(),
         lambda text: text.replace("\n", "\n\n").encode(),
+        lambda text: re.sub(r"'([^'\n]*)'", r"‘\1’", re.sub(r'"([^"\n]*)"', r"“\1”", text)).encode(),
         lambda text: gzip.compress(text.encode()),
     ],
-    ids=["as is", "powershell", "terminal", "no tabs", "indented", "squeezed", "double spaced", "gzip"],
+    ids=["as is", "powershell", "terminal", "no tabs", "indented", "squeezed", "double spaced", "mail", "gzip"],
 )
 def test_every_infiniband_format_gives_the_subnet(path, save, tmp_path):
     (tmp_path / "capture").write_bytes(save(path.read_text()))
@@ -75,6 +76,16 @@ def test_one_subnet_captured_by_every_tool_is_one_subnet():
     capture = read_captures(SAMPLES)
     assert links(capture) == SMALL
     assert len(capture.nodes) == 4
+
+
+def test_a_folder_may_hold_other_files(tmp_path):
+    (tmp_path / "ibdiagnet2.log").write_text("Discovery finished\n0x1 done\n")
+    with pytest.raises(Unreadable, match="holds none of these"):
+        read_captures([tmp_path])
+    (tmp_path / "ibdiagnet2.lst").write_text(sample(".lst").read_text())
+    capture = read_captures([tmp_path])
+    assert links(capture) == SMALL
+    assert "ibdiagnet2.log" in capture.notes[0]
 
 
 def test_iblinkinfo_without_a_subnet_manager_has_no_lids():

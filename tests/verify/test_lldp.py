@@ -70,7 +70,7 @@ def test_silence_is_missing_only_where_the_far_end_speaks_lldp(lan):
     uplink = next(end for end in lan.ends("leaf1") if "spine" in lan.peer[end][0])
     lost = {lan.cable[lan.unplug(uplink)], lan.cable[lan.unplug(("host1", "nic2"))]}
     silent = lan.switch_off("host4")
-    found = kinds(lan.verify(lan.lldp(SWITCHES, port=interface)))
+    found = kinds(lan.verify(lan.lldp(SWITCHES, lambda name: f"{name}.example.com", interface)))
     assert set().union(*(cables for kind, cables in found if kind == "missing")) == lost
     assert found[-1] == ("unconfirmed", silent)
 
@@ -109,3 +109,15 @@ def test_fuzzed_tables_never_lose_a_link_or_count_it_twice(lan):
         result = lan.verify("".join(pieces))
         reported = [cable for finding in result["findings"] for cable in finding["cables"]]
         assert len(reported) == len(set(reported)) == 16 - result["matched"]
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "expected"), [("Border1.example.com", []), ("other", ["unconfirmed"]), ("", ["unconfirmed"])]
+)
+def test_a_link_that_ends_outside_the_design(neighbour, expected):
+    text = Cluster(DESIGN).lldp(SWITCHES, port=interface)
+    if neighbour:
+        key = "lldp.Ethernet1/48"
+        text += f"{key}.via=LLDP\n{key}.chassis.name={neighbour}\n{key}.port.ifname=xe-0/0/1\n"
+    result = Cluster(DESIGN + 'link spine[2].data[48] to "border1" { length 20m }').verify(text)
+    assert ([kind for kind, _ in kinds(result)], result["matched"]) == (expected, 17 - len(expected))

@@ -23,8 +23,9 @@ class _Evidence:
         self.present |= {
             (nodes[matching.node[side]].protocol, survey.plan.device(end)) for end, side in survey.side_at.items()
         }
-        partly = {(node.protocol, device) for node, device in known if not node.surveyed}
-        self.surveyed = {(node.protocol, device) for node, device in known if node.kind != "adapter"} - partly
+        partly = {(node.protocol, device) for node, device in known if node.kind == "switch" and not node.surveyed}
+        whole = {(node.protocol, device) for node, device in known if node.kind != "adapter" and node.surveyed}
+        self.surveyed = whole - partly  # a switch may be several chips
         self._speaking = {(survey.plan.network[link], device) for link in survey.seen_as for device in self._of(link)}
 
     def _of(self, link: int) -> tuple[int, int]:

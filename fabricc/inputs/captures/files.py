@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fabricc.diagnostics import Source, Unreadable, decode, limits, read_bytes
+from fabricc.diagnostics import Source, Unreadable, decode, limits, read_bytes, words
 from fabricc.diagnostics.source import TooLarge
 from fabricc.inputs.captures import ibdiagnet, iblinkinfo, ibnetdiscover, lldp, name_map
 from fabricc.inputs.captures.combine import combine
@@ -21,6 +21,7 @@ _INFINIBAND = (
     (ibdiagnet.DB_CSV_SIGN, ibdiagnet.read_db_csv),
 )
 _KNOWN = "ibnetdiscover, iblinkinfo, an .lst, ibdiagnet2.db_csv, a node-name map, or LLDP from lldpctl, Cumulus or EOS"
+_FROM_A_DOCUMENT = str.maketrans("\xa0‘’“”–", " ''\"\"-")
 _HEAD = 2**16
 _TERMINAL_NOISE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\x1b[=>]|\x1b\][^\x07\n]{0,200}\x07| ?--More-- ?|\x08")
 
@@ -29,19 +30,28 @@ def read_captures(paths: Iterable[Path]) -> Capture:
     """Files, and folders of them, as one capture. `NAME=FILE` says whose LLDP table a file is. Raises Unreadable."""
     parts: list[Capture] = []
     names: dict[int, str] = {}
-    for owner, path in _files(paths):
+    skipped = []
+    for owner, path, asked_for in _files(paths):
         source = Source(str(path), decode(_unzipped(path)))
         found = _read(source, owner)
         if isinstance(found, Capture):
             parts.append(found)
         elif found is not None:
             names |= found
+        elif asked_for:
+            raise Unreadable(f"{path} is none of these: {_KNOWN}" if source.text.strip() else f"{path} is empty")
         else:
-            what = "is none of these: " + _KNOWN if source.text.strip() else "is empty"
-            raise Unreadable(f"{path} {what}")
+            skipped.append(path)
     if not parts:
-        raise Unreadable("a node-name map holds no links; give a capture with it")
-    return combine(parts, names)
+        raise Unreadable(
+            "a node-name map holds no links; give a capture with it"
+            if names or not skipped
+            else f"{skipped[0].parent} holds none of these: {_KNOWN}"
+        )
+    capture = combine(parts, names)
+    if skipped:
+        capture.notes.append(f"found no capture in {words.listed(skipped, most=4)}")
+    return capture
 
 
 def capture_of(source: Source) -> Capture | None:
@@ -51,8 +61,10 @@ def capture_of(source: Source) -> Capture | None:
 
 
 def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
-    if any(noise in source.text for noise in ("\x1b", "\x08", "--More--", "\xa0")):
-        source = Source(source.name, _TERMINAL_NOISE.sub("", source.text).replace("\xa0", " "))
+    if any(noise in source.text for noise in ("\x1b", "\x08", "--More--")):
+        source = Source(source.name, _TERMINAL_NOISE.sub("", source.text))
+    if not source.text.isascii():
+        source = Source(source.name, source.text.translate(_FROM_A_DOCUMENT))
     # The head nearly always tells, and spares a search of the whole for each format that it is not.
     for end in (_HEAD, len(source.text)):
         for sign, reader in _INFINIBAND:
@@ -61,22 +73,23 @@ def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
                 if not capture.links and not capture.dark:
                     raise Unreadable(f"{source.name} looks like {capture.formats[0]} output, but holds no link")
                 return capture
-    return name_map.read(source) if name_map.SIGN.search(source.text) else lldp.read(source, owner)
+    return name_map.read(source) if name_map.is_one(source.text) else lldp.read(source, owner)
 
 
-def _files(paths: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+def _files(paths: Iterable[Path]) -> Iterator[tuple[str, Path, bool]]:
+    """Each file, whose it is said to be, and whether it was named rather than found in a folder."""
     for path in paths:
         owner, equals, rest = str(path).partition("=")
         try:
             if equals and rest and not path.exists():
-                yield owner, Path(rest)
+                yield owner, Path(rest), True
             elif path.is_dir():
                 inside = sorted(file for file in path.rglob("[!.]*") if file.is_file())
                 if not inside:
                     raise Unreadable(f"{path} is an empty folder")
-                yield from (("", file) for file in inside)
+                yield from (("", file, False) for file in inside)
             else:
-                yield "", path
+                yield "", path, True
         except OSError as failure:
             raise Unreadable(f"cannot read {path}: {(failure.strerror or str(failure)).lower()}") from None
 

@@ -16,7 +16,7 @@ _END = (
     rf"\{{\s*(CA|SW|R)\S*\s+Ports:({_HEX}{{1,4}})\s+SystemGUID:({_HEX}{{1,16}})\s+NodeGUID:({_HEX}{{1,16}})\s"
     rf"[^{{}}]*?(?:\{{(.{{0,200}}?)\}}\s*)?LID:{_HEX}+\s+PN:({_HEX}{{1,4}})\s*\}}"
 )
-_LINK = re.compile(rf"{_END}\s*{_END}\s*PHY=(?:(\d\d?)x|\S*)\s+LOG=(\S+)(?:\s+SPD=(\S+))?")
+_LINK = re.compile(rf"{_END}\s*{_END}\s*PHY=(?:(\d\d?)x|\S*)\s+LOG=(\S+)(?:\s+SPD=([\w.]+))?")
 _LST_KINDS: dict[str, Kind] = {"CA": "adapter", "SW": "switch", "R": "router"}
 
 # The codes of the InfiniBand specification's NodeInfo and PortInfo; ibdiagnet puts the extended speeds in higher bytes.
@@ -47,7 +47,7 @@ def read_lst(source: Source) -> Capture:
             lanes, state, rate = fields[12:]
             a, b = end(*fields[:6]), end(*fields[6:12])
             subnet.link(*a, *b, int(lanes or 0), lane_gbps(rate or ""), state not in ("INI", "ARM"))
-        elif line.startswith("{"):
+        elif line.startswith("{") or "NodeGUID:" in line:
             subnet.damaged(number)
             whole = False
     for node in subnet.nodes:
