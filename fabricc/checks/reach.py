@@ -1,7 +1,8 @@
 """A cable is longer than its medium carries, or than any size that can be ordered.
 
-Reach is checked on the ordered length. All the links of a connected set of cages share one medium, so the longest
-decides for the rest.
+Reach is checked on the ordered length; through panels, on that of both cords and the trunk together. `reach_margin`
+takes a share off the reach of optics, and `stock` limits the sizes. All the links of a connected set of cages share one
+medium, so the longest decides for the rest.
 
 Allow a medium that reaches further, or place the two ends closer.
 """
@@ -10,29 +11,62 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.diagnostics import Diagnostic, error, words
-from fabricc.ir.arrays import EPSILON, distinct
+from fabricc.analysis.lengths import ordered_metres
+from fabricc.design.quantities import spell
+from fabricc.diagnostics import Diagnostic, Label, error, words
+from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct
 from fabricc.ir.fabric import Fabric
 
 CODE = "reach"
 
 
 def check(fabric: Fabric) -> Iterator[Diagnostic]:
-    cables = fabric.cables
+    cables, links, legs = fabric.cables, fabric.links, fabric.legs
     reaches = np.array([*(part.reach for part in fabric.parts), np.inf])
-    reach = reaches[cables.part]
-    for device, port in ((cables.a_device, cables.a_port), (cables.b_device, cables.b_port)):
-        reach = np.minimum(reach, reaches[fabric.module_parts(device, port)])
-    too_long = np.flatnonzero(cables.built & (cables.length > reach + EPSILON))
-    rules = fabric.links.rule[cables.link[too_long]]
-    for index in distinct(rules):
-        rows, rule = too_long[rules == index], fabric.rules[index]
-        worst = rows[cables.length[rows].argmax()]
-        medium = fabric.parts[cables.part[worst]].medium
-        yield error(
-            CODE,
-            f"{words.count(len(rows), 'cable')} of `{medium}` cannot reach",
-            rule.media_span or rule.span,
-            f"a run is {words.number(cables.route[worst], 1)} m, and it reaches {words.number(reach[worst])} m",
-            help="allow `smf` in `media`, or place the two ends closer",
-        )
+    a, b = fabric.module_parts(links.a_device, links.a_port), fabric.module_parts(links.b_device, links.b_port)
+    rated = np.minimum(reaches[a], reaches[b])
+    usable = rated * max(1 - fabric.design.floor.reach_margin, EPSILON)
+    too_far = ordered_metres(fabric) > usable + EPSILON
+    no_size = cables.length > reaches[cables.part] + EPSILON
+    faulty = np.flatnonzero(links.built[legs.link] & (too_far[legs.link] | no_size[legs.cable]))
+    rules = links.rule[legs.link[faulty]]
+    for rule in distinct(rules):
+        yield _report(fabric, faulty[rules == rule], rated, usable)
+
+
+def _report(fabric: Fabric, faulty: Ints, rated: Floats, usable: Floats) -> Diagnostic:
+    cables, links, legs, floor = fabric.cables, fabric.links, fabric.legs, fabric.design.floor
+    worst = faulty[np.lexsort((cables.route[legs.cable[faulty]], links.route[legs.link[faulty]]))[-1]]
+    link, cable = int(legs.link[worst]), int(legs.cable[worst])
+    rule, part, ordered = fabric.rules[links.rule[link]], fabric.parts[cables.part[cable]], ordered_metres(fabric)[link]
+    run, stock = f"a run is {spell(links.route[link], 'length')}", floor.stock_of(part.medium)
+    span, related, ways_out = rule.media_span or rule.span, [], ["place the two ends closer"]
+    if ordered > usable[link] + EPSILON:
+        rounded = f", ordered as {spell(ordered, 'length')}" if links.route[link] <= usable[link] else ""
+        label = f"{run}{rounded}, and its optics reach {spell(usable[link], 'length')}"
+        if floor.reach_margin:
+            related = [Label(floor.where("reach_margin"), f"taken off a rated {spell(rated[link], 'length')}")]
+    elif stock and not rule.imported:
+        label = f"{run}, and the longest in stock is {spell(part.reach, 'length')}"
+        related, ways_out = [Label(stock.span, "the stock")], ["stock a longer size", *ways_out]
+    else:
+        label = f"{run}, and the longest that is made is {spell(part.reach, 'length')}"
+    takes_fibre = "smf" in fabric.ports.mode_of(int(links.a_port[link])).group.cage.media
+    if takes_fibre and rule.media and "smf" not in rule.media:
+        ways_out.insert(0, "allow `smf` in `media`")
+    elif not takes_fibre:
+        ways_out.insert(0, "give the tier a narrower `per`, such as `per row`")
+    counted = len(distinct(links.cable[legs.link[faulty]]))
+    names = fabric.site.rack_names
+    racks = [names[rack] for rack in fabric.devices.rack[[links.a_device[link], links.b_device[link]]] if rack >= 0]
+    ends = fabric.end(links.a_device[link], links.a_port[link])
+    ends += " to " + fabric.end(links.b_device[link], links.b_port[link])
+    return error(
+        CODE,
+        f"{words.count(counted, 'cable')} of `{part.medium}` cannot reach",
+        span,
+        label,
+        related=related,
+        examples=[ends + (f", from rack {racks[0]} to {racks[1]}" if len(racks) == 2 else "")],
+        help=", or ".join(ways_out),
+    )

@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.diagnostics import Log, error, warning, words
-from fabricc.ir.arrays import EPSILON, Flags, Ints, components, distinct, factorize
+from fabricc.diagnostics import Diagnostic, Log, error, warning, words
+from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, components, distinct, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.offers import Fit, Joint, Offer, Offers
+from fabricc.passes.kits import Kit, kit_of, price_of
+from fabricc.passes.offers import Joint, Offer, Offers
 
 
 class Choice(NamedTuple):
-    """For each link, an index into `fits`, or -1 if it takes no cable from this pass."""
+    """For each link, an index into `kits`, or -1 if it takes no cable from this pass."""
 
-    fits: list[Fit]
-    fit: Ints
+    kits: list[Kit]
+    kit: Ints
 
 
 def choose_media(fabric: Fabric, log: Log) -> Choice:
@@ -24,24 +25,34 @@ def choose_media(fabric: Fabric, log: Log) -> Choice:
     rows = np.flatnonzero(~imported & (links.kind != LinkKind.INTERNAL))
     choice = Choice([], np.full(len(links), -1, np.int32))
     if len(rows):
-        chooser = _Chooser(fabric, rows, choice.fits)
-        choice.fit[rows] = chooser.choose()
+        chooser = _Chooser(fabric, rows, choice.kits)
+        choice.kit[rows] = chooser.choose()
         chooser.report(log)
     return choice
 
 
 class _Chooser:
-    def __init__(self, fabric: Fabric, rows: Ints, fits: list[Fit]) -> None:
-        self._fabric, self._fits = fabric, fits
-        self._links = links = fabric.links if len(rows) == len(fabric.links) else fabric.links.take(rows)
-        ports = fabric.ports
+    """Links that are alike in all but length share a joint, so parts are looked for only once for each."""
+
+    def __init__(self, fabric: Fabric, rows: Ints, kits: list[Kit]) -> None:
+        self._fabric, self._kits, ports, patches = fabric, kits, fabric.ports, fabric.site.patches
+        everything = len(rows) == len(fabric.links)
+        self._links = links = fabric.links if everything else fabric.links.take(rows)
+        self._patch, self._locked = np.full((2, len(fabric.links)), -1, np.int32)
+        self._patch[patches.link] = np.arange(len(patches))
+        for index, pinned in enumerate(fabric.pins.parts.values()):
+            self._locked[pinned] = index
+        if not everything:
+            self._patch, self._locked = self._patch[rows], self._locked[rows]
         self._cages = fabric.cages(links.a_device, links.a_port), fabric.cages(links.b_device, links.b_port)
         self._lanes = ports.lane[links.a_port], ports.lane[links.b_port]
         self._set, first = factorize(components(int(fabric.first_cage[-1]), *self._cages)[self._cages[0]])
         self._sets, self._rule_of_set = len(first), links.rule[first]
-        self._joint, examples = factorize(links.rule, ports.mode[links.a_port], ports.mode[links.b_port], links.gbps)
+        alike = links.rule * 2 + (self._patch >= 0)
+        self._joint, examples = factorize(alike, ports.mode[links.a_port], ports.mode[links.b_port], links.gbps)
         self._examples = examples.tolist()
         self._joints = [self._describe(link) for link in self._examples]
+        self._offered: dict[Offer, tuple[list[Kit | None], Ints]] = {}
         self._chosen = np.full(len(links), -1, np.int32)
         self._scratch = np.empty(0, np.int64)
 
@@ -52,49 +63,108 @@ class _Chooser:
         vendor = fabric.models[(a if outside else b).model].vendor
         return Joint(a, b, float(links.gbps[link]), fabric.networks[int(links.network[link])].protocol, vendor, outside)
 
+    def _kits_of(self, offer: Offer) -> tuple[list[Kit | None], Ints]:
+        """For each joint, what the offer has for it, and that kit's index in the choice."""
+        if offer not in self._offered:
+            fabric, floor, kits = self._fabric, self._fabric.design.floor, list[Kit | None]()
+            for joint, link in zip(self._joints, self._examples, strict=True):
+                media, patch = fabric.rules[int(self._links.rule[link])].media, self._patch[link]
+                trunk = floor.trunks[fabric.site.patches.trunk[patch]] if patch >= 0 else None
+                kits.append(kit_of(offer.fit(joint), floor, trunk) if not media or offer.medium in media else None)
+            self._offered[offer] = kits, len(self._kits) - 1 + np.cumsum([kit is not None for kit in kits])
+            self._kits += [kit for kit in kits if kit]
+        return self._offered[offer]
+
     def choose(self) -> Ints:
         offers, rules = Offers(self._fabric.design.catalog), self._fabric.rules
         for media in dict.fromkeys(rule.media for rule in rules):
             rows: Ints = np.flatnonzero(np.array([rule.media == media for rule in rules])[self._rule_of_set][self._set])
             ordered = offers.in_order(media)
-            for offer in ordered:
-                rows = self._try(offer, rows, in_reach=True)
+            if self._fabric.pins.parts:
+                self._first_that_fits(ordered, rows[self._whole_sets(rows, self._locked[rows] >= 0)], as_locked=True)
+                rows = rows[self._chosen[rows] < 0]
+            left = self._first_that_fits(ordered, rows)
+            if offers.priced:
+                self._prefer_cheaper(ordered, rows[self._chosen[rows] >= 0])
             # What nothing reaches takes the longest-reaching parts, for the reach check to measure and report.
-            for offer in sorted(ordered, key=self._longest, reverse=True) if len(rows) else ():
-                rows = self._try(offer, rows, in_reach=False)
+            if len(left):
+                self._first_that_fits(sorted(ordered, key=self._longest, reverse=True), left, in_reach=False)
         return self._chosen
 
     def _longest(self, offer: Offer) -> float:
-        return max((fit.longest for joint in self._joints if (fit := offer.fit(joint))), default=0.0)
+        kits = (kit for kit in self._kits_of(offer)[0] if kit)
+        return max((min(kit.reach, sum(sizes.lengths[-1] for sizes in kit.stretches)) for kit in kits), default=0.0)
 
-    def _try(self, offer: Offer, rows: Ints, in_reach: bool) -> Ints:
-        """Gives the offer to each set that it suits throughout, and returns the links that are left."""
-        if not len(rows):
-            return rows
-        allowed = (self._fabric.rules[int(self._links.rule[link])].media for link in self._examples)
-        fits = [
-            offer.fit(j) if not media or offer.medium in media else None
-            for j, media in zip(self._joints, allowed, strict=True)
-        ]
-        if not any(fits):
-            return rows
-        longest = np.array([-1.0 if fit is None else fit.longest if in_reach else np.inf for fit in fits])
-        refused = np.zeros(self._sets, np.bool_)
-        sets = self._set[rows]
-        refused[sets[self._links.route[rows] > longest[self._joint[rows]] + EPSILON]] = True
-        able = rows[~refused[sets]]
-        if len(able):
-            refused[self._set[able[~self._plugs_agree(able, fits)]]] = True
-            able = rows[~refused[sets]]
-            self._chosen[able] = len(self._fits) + self._joint[able]
-            self._fits += [fit or Fit((1, 1), ()) for fit in fits]
-        return rows[refused[sets]]
+    def _whole_sets(self, rows: Ints, marked: Flags) -> Flags:
+        """Which of the links are in a set with a marked one."""
+        sets, found = self._set[rows], np.zeros(self._sets, np.bool_)
+        found[sets[marked]] = True
+        return found[sets]
 
-    def _plugs_agree(self, rows: Ints, fits: list[Fit | None]) -> Flags:
+    def _first_that_fits(self, offers: list[Offer], rows: Ints, in_reach: bool = True, as_locked: bool = False) -> Ints:
+        """Gives each set the first offer that suits it throughout, and returns the links that are left."""
+        for offer in offers:
+            if len(rows) and len(able := self._suited(offer, rows, in_reach, as_locked)):
+                self._chosen[able] = self._kits_of(offer)[1][self._joint[able]]
+                rows = rows[self._chosen[rows] < 0]
+        return rows
+
+    def _suited(self, offer: Offer, rows: Ints, in_reach: bool = True, as_locked: bool = False) -> Ints:
+        kits = self._kits_of(offer)[0]
+        if not any(kits):
+            return rows[:0]
+        longest = [-1.0 if not k else k.longest if in_reach and len(k.stretches) == 1 else np.inf for k in kits]
+        refused = self._links.route[rows] > np.array(longest)[self._joint[rows]] + EPSILON
+        for joint, kit in enumerate(kits):
+            if kit and in_reach and len(kit.stretches) > 1:
+                these = self._joint[rows] == joint
+                runs = zip(kit.stretches, self._runs(rows[these], kit), strict=True)
+                refused[these] = np.sum([sizes.ordered(run) for sizes, run in runs], axis=0) > kit.reach + EPSILON
+        if as_locked:
+            names = [kit.names if kit else set() for kit in kits]
+            has = np.array([[*(pinned <= own for pinned in self._fabric.pins.parts), True] for own in names])
+            refused |= ~has[self._joint[rows], self._locked[rows]]
+        able = rows[~self._whole_sets(rows, refused)]
+        return able[~self._whole_sets(able, ~self._plugs_agree(able, kits))] if len(able) else able
+
+    def _runs(self, rows: Ints, kit: Kit) -> list[Floats]:
+        if len(kit.stretches) == 1:
+            return [self._links.route[rows]]
+        patches = self._fabric.site.patches
+        return [run[self._patch[rows]] for run in (patches.a_run, patches.trunk_run, patches.b_run)]
+
+    def _prefer_cheaper(self, offers: list[Offer], rows: Ints) -> None:
+        """Prices are compared only where both choices have them all, so a missing price never decides anything."""
+        cost = self._costs(rows, self._chosen[rows])
+        rows = rows[~np.isnan(cost[self._set[rows]])]
+        for offer in offers:
+            if len(rows) and len(able := self._suited(offer, rows)):
+                kit = self._kits_of(offer)[1][self._joint[able]]
+                other, sets = self._costs(able, kit), self._set[able]
+                cheaper = other[sets] < cost[sets] - 1e-6
+                self._chosen[able[cheaper]], cost[sets[cheaper]] = kit[cheaper], other[sets[cheaper]]
+
+    def _costs(self, rows: Ints, kit_index: Ints) -> Floats:
+        """For each set, the price of its parts. A module or a plug is paid for once, however many links use it."""
+        cost = np.zeros(len(rows))
+        in_plug = np.array([kit.fit.links_in_plug for kit in self._kits]).reshape(-1, 2)[kit_index].T
+        in_cage = [_sharing(cages[rows], np.concatenate([side[rows] for side in self._cages])) for cages in self._cages]
+        plugs = [c[rows] * 64 + lanes[rows] // n for c, lanes, n in zip(self._cages, self._lanes, in_plug, strict=True)]
+        on_plug = [_sharing(plug, plug) for plug in plugs]
+        for index in distinct(kit_index):
+            kit, these = self._kits[index], kit_index == index
+            for module, sharing in zip(kit.fit.modules, in_cage, strict=True):
+                cost[these] += price_of(module) / sharing[these] if module else 0
+            a, b = (sharing[these] for sharing in on_plug)
+            shares = [np.maximum(a, b)] if len(kit.stretches) == 1 else [a, kit.stretches[1].parts[0].legs, b]
+            for sizes, run, share in zip(kit.stretches, self._runs(rows[these], kit), shares, strict=True):
+                cost[these] += sizes.prices(run) / share
+        return totals(self._set[rows], cost, self._sets)
+
+    def _plugs_agree(self, rows: Ints, kits: list[Kit | None]) -> Flags:
         """Whether each link can have its parts, given what the other links in its cages need."""
-        joint, agree = self._joint[rows], np.ones(len(rows), np.bool_)
+        joint, agree, fits = self._joint[rows], np.ones(len(rows), np.bool_), [kit and kit.fit for kit in kits]
         in_plug = np.array([fit.links_in_plug if fit else (1, 1) for fit in fits])
-        a_size, b_size = in_plug[joint, 0], in_plug[joint, 1]
         cages, lanes = (np.concatenate([side[rows] for side in column]) for column in (self._cages, self._lanes))
         # A cage takes one module, and one kind of cable: both fibres of a twin module are straight, or both split.
         shapes = [
@@ -105,7 +175,7 @@ class _Chooser:
         needs = np.array([[numbers[shape] for shape in pair] for pair in shapes])
         if len(distinct(joint)) > 1:
             agree &= self._single(cages, np.concatenate([needs[joint, 0], needs[joint, 1]])).reshape(2, -1).all(axis=0)
-        small = np.minimum(a_size, b_size)
+        small = in_plug.min(axis=1)[joint]
         if (small > 1).any():
             # A plug that carries several links takes them all to one far plug, lane for lane.
             width, sizes = int(lanes.max()) + 1, np.tile(small, 2)
@@ -123,30 +193,38 @@ class _Chooser:
         return same
 
     def report(self, log: Log) -> None:
-        fabric, links = self._fabric, self._links
-        unserved = np.bincount(self._joint[self._chosen < 0], minlength=len(self._joints))
-        totals = np.bincount(self._joint[links.built], minlength=len(self._joints))
-        for joint, link, failed, total in zip(
-            self._joints, self._examples, unserved.tolist(), totals.tolist(), strict=True
-        ):
-            rule = fabric.rules[int(links.rule[link])]
+        unserved = np.bincount(self._joint[self._chosen < 0], minlength=len(self._joints)).tolist()
+        built = np.bincount(self._joint[self._links.built], minlength=len(self._joints)).tolist()
+        for joint, link, failed, total in zip(self._joints, self._examples, unserved, built, strict=True):
             a, b = (f"{end.group.cage.name} ({end.split} × {words.speed(joint.gbps)})" for end in (joint.a, joint.b))
             if failed:
-                common = [m for m in joint.a.group.cage.media if m in joint.b.group.cage.media]
-                allowed = words.listed(rule.media, "or") or "known"
-                message = f"no {allowed} cable can make {words.count(failed, 'link')} from {a} to {b}"
-                label = (
-                    "a cable with its own plugs takes all the ports of a cage to one far cage"
-                    if common and set(common) & set(rule.media)
-                    else ""
-                )
-                way_out = (
-                    f"allow {words.listed((f'`{m}`' for m in common[-2:]), 'or')} in `media`"
-                    if common
-                    else "these cages share no medium; use another port group or switch"
-                )
-                log.add(error("no-medium", message, rule.media_span or rule.span, label, help=way_out))
+                log.add(self._refusal(joint, link, f"{words.count(failed, 'link')} from {a} to {b}"))
             elif total and joint.needs_gearbox and not joint.b_is_outside:
                 message = f"{words.count(total, 'link')} from {a} to {b} join lanes of different speeds"
                 way_out = "their optics must convert the lanes; or give the switch cages fewer ports, like `split 2`"
-                log.add(warning("lanes", message, rule.span, help=way_out))
+                log.add(warning("lanes", message, self._fabric.rules[self._links.rule[link]].span, help=way_out))
+
+    def _refusal(self, joint: Joint, link: int, links: str) -> Diagnostic:
+        rule, floor = self._fabric.rules[int(self._links.rule[link])], self._fabric.design.floor
+        common = [medium for medium in joint.a.group.cage.media if medium in joint.b.group.cage.media]
+        fitting = [offer for offer in self._offered if offer.medium in (rule.media or common) and offer.fit(joint)]
+        in_stock = [offer for offer in fitting if kit_of(offer.fit(joint), floor, None)]
+        span, label = rule.media_span or rule.span, ""
+        way_out = f"allow {words.listed((f'`{medium}`' for medium in common[-2:]), 'or')} in `media`"
+        if not common:
+            way_out = "these cages share no medium; use another port group or switch"
+        elif fitting and not in_stock and (stock := floor.stock_of(fitting[0].medium)):
+            span, label, way_out = stock.span, "they come in none of these lengths", "add sizes, or allow other media"
+        elif self._patch[link] >= 0 and not any(kits[self._joint[link]] for kits, _ in self._offered.values()):
+            label = "they pass through the panels of a `trunk`, which carry only fibre"
+            way_out = way_out if "smf" in common else "take this tier out of the `trunk`"
+        elif fitting:
+            label = "a cable with its own plugs takes all the ports of a cage to one far cage"
+        message = f"no {words.listed(rule.media, 'or') or 'known'} cable can make {links}"
+        return error("no-medium", message, span, label, help=way_out)
+
+
+def _sharing(keys: Ints, among: Ints) -> Ints:
+    """How often each key occurs."""
+    values, counts = np.unique(among, return_counts=True)
+    return counts[np.searchsorted(values, keys)]

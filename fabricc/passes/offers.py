@@ -34,16 +34,13 @@ class Joint(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """Parts for a joint. A plug at each end carries so many links; a run takes the first cable long enough."""
+    """Parts for a joint. A plug at each end carries so many links. `straight` is the unsplit fibre for its modules."""
 
     links_in_plug: tuple[int, int]
     cables: tuple[Part, ...]
     modules: tuple[Part | None, Part | None] = (None, None)
-
-    @property
-    def longest(self) -> float:
-        reach = min((module.reach for module in self.modules if module), default=float("inf"))
-        return max((n for cable in self.cables for n in cable.lengths if n <= reach + EPSILON), default=0.0)
+    straight: tuple[Part, ...] = ()
+    connector: str = ""  # of its fibres, where the optics are real ones
 
 
 class Offer(NamedTuple):
@@ -58,6 +55,9 @@ class Offers:
         self._cables = list(catalog.every(Cable, "cable"))
         self._generics = list(catalog.every(Generic, "generic"))
         self._all = list(self._make())
+        figures = ("price", "price_per_metre", "optic_price")
+        items = (*self._optics, *self._cables, *self._generics)
+        self.priced = any(getattr(item, figure, None) for item in items for figure in figures)
 
     def in_order(self, media: tuple[str, ...]) -> list[Offer]:
         """Stated media are tried in their order. Otherwise any real part comes before any generic one."""
@@ -86,16 +86,18 @@ class Offers:
         in_plug = (joint.a.split // a.connectors, joint.b.split // b.connectors if b and not joint.b_is_outside else 1)
         if (legs := _legs(*in_plug)) is None:
             return None
-        fibres = [
-            _cable_part(cable)
-            for cable in self._cables
-            if (cable.medium, cable.connector, cable.legs) == (like.medium, like.connector, legs)
-            and _serves(cable, joint)
-        ]
-        fibres += [_generic_fibre(g, legs, like.connector) for g in self._generics if g.medium == like.medium]
-        return Fit(in_plug, tuple(fibres), (_optic_part(a), _optic_part(b) if b and not joint.b_is_outside else None))
+        modules = (_optic_part(a), _optic_part(b) if b and not joint.b_is_outside else None)
+        return Fit(in_plug, self._fibres(like, joint, legs), modules, self._fibres(like, joint, 1), like.connector)
+
+    def _fibres(self, like: Optic, joint: Joint, legs: int) -> tuple[Part, ...]:
+        shape = (like.medium, like.connector, legs)
+        real = (c for c in self._cables if (c.medium, c.connector, c.legs) == shape and _serves(c, joint))
+        generic = (_generic_fibre(g, legs, like.connector) for g in self._generics if g.medium == like.medium)
+        return (*map(_cable_part, real), *generic)
 
     def _optic(self, like: Optic, joint: Joint, end: Mode) -> Optic | None:
+        """A module may be faster than its port, where the cage type runs it and it leaves lanes dark."""
+        fastest = max(end.group.speed, end.group.cage.lanes * end.group.cage.lane_speed)
         fitting = (
             optic
             for optic in self._optics
@@ -104,7 +106,7 @@ class Offers:
             and _serves(optic, joint)
             and _takes(end, optic.fits)
             and end.split % optic.connectors == 0
-            and joint.gbps * end.split - EPSILON <= optic.speed <= end.group.speed + EPSILON
+            and joint.gbps * end.split - EPSILON <= optic.speed <= fastest + EPSILON
             and (optic.power or 0) <= (end.group.module_power or float("inf"))
         )
         return min(fitting, key=lambda optic: (optic.built_in, optic.reach, optic.speed), default=None)
@@ -174,8 +176,10 @@ def _generic_optical(generic: Generic, fibre_for_each_link: bool, joint: Joint) 
         in_plug.append(end.split // connectors)
     if (legs := _legs(*in_plug)) is None:
         return None
-    fibre = _generic_fibre(generic, legs, "")
-    return Fit((in_plug[0], in_plug[1]), (fibre,), (modules[0], None if joint.b_is_outside else modules[1]))
+    fibre, straight = _generic_fibre(generic, legs, ""), _generic_fibre(generic, 1, "")
+    return Fit(
+        (in_plug[0], in_plug[1]), (fibre,), (modules[0], None if joint.b_is_outside else modules[1]), (straight,)
+    )
 
 
 def _ports(split: int, gbps: float) -> str:

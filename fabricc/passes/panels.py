@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fabricc.design.floor import Trunk
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import Floats, Ints, distinct, factorize, groups, rank_within, totals
@@ -13,6 +14,7 @@ from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.place_demand import names_tier, panel_share, trunk_of
 from fabricc.passes.place_room import Room
+from fabricc.passes.place_stated import pinned_spots
 
 
 def _trunks_of_links(fabric: Fabric) -> Ints:
@@ -34,7 +36,6 @@ def panel_heights(fabric: Fabric) -> Floats:
 
 
 def add_panels(fabric: Fabric, log: Log) -> Fabric:
-    """A rack's panel ports are taken in the order of the far racks, so that each trunk lands on adjacent ones."""
     trunks, links, racks = fabric.design.floor.trunks, fabric.links, fabric.devices.rack
     if not trunks:
         return fabric
@@ -43,35 +44,72 @@ def add_panels(fabric: Fabric, log: Log) -> Fabric:
         with log.recovering():
             fabric, models[index] = fabric.with_model(_panel(fabric, index))
     trunk, a, b = _trunks_of_links(fabric), racks[links.a_device], racks[links.b_device]
-    rows = np.flatnonzero((models[trunk] >= 0) & (a != b) & (a >= 0) & (b >= 0))
-    if not len(rows):
+    on_floor = (np.minimum(a, b) >= 0) & (np.maximum(a, b) < fabric.site.trays.size)
+    patches, start = Patches.of(), len(fabric.devices)
+    for number, model in enumerate(dict.fromkeys(models[models >= 0].tolist()), 1):
+        if len(rows := np.flatnonzero((models[trunk] == model) & (a != b) & on_floor)):
+            fabric, ends = _add_role(fabric, "panel" + str(number) * (number > 1), model, rows, trunks[trunk[rows[0]]])
+            patches += Patches.of(len(rows), link=rows, trunk=trunk[rows], **ends)
+    if not len(patches):
         return fabric
-    here, there = np.concatenate([a[rows], b[rows]]), np.concatenate([b[rows], a[rows]])
-    link = np.tile(rows, 2)
-    model, order = models[trunk[link]], np.lexsort((link, there, links.rule[link], here))
-    slot = np.empty(len(link), np.int64)
-    slot[order] = rank_within(factorize(here[order], model[order])[0])
-    number, cage = np.divmod(slot, fabric.ports.cages_of_model[model])
-    panel, first = factorize(here, model, number)
-    port = np.zeros(len(link), np.int64)
-    for index in distinct(model):
-        whole = [np.arange(m.size) + m.start for m in fabric.ports.modes if m.model == index and m.split == 1]
-        port[model == index] = np.concatenate(whole)[cage[model == index]]
-    start = len(fabric.devices)
+    fabric = replace(fabric, site=replace(fabric.site, patches=patches.take(np.argsort(patches.link))))
+    return _mounted(fabric, np.arange(start, len(fabric.devices)))
+
+
+def _add_role(fabric: Fabric, name: str, model: int, rows: Ints, trunk: Trunk) -> tuple[Fabric, dict[str, Ints]]:
+    """A rack's panel ports are taken in the order of the far racks, so that each trunk lands on adjacent ones."""
+    links, size, start = fabric.links, int(fabric.ports.cages_of_model[model]), len(fabric.devices)
+    a, b = fabric.devices.rack[links.a_device[rows]], fabric.devices.rack[links.b_device[rows]]
+    here, there, link = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(rows, 2)
+    slot = _pinned_slots(fabric, name, link, here, size)
+    loose = np.flatnonzero(slot < 0)
+    loose = loose[np.lexsort((link[loose], there[loose], links.rule[link[loose]], here[loose]))]
+    held = slot >= 0
+    slot[loose] = rank_within(here[loose])
+    for rack in distinct(here[held]):
+        these, taken = loose[here[loose] == rack], slot[held & (here == rack)]
+        slot[these] = np.setdiff1d(np.arange(len(these) + len(taken)), taken)[: len(these)]
+    number, cage = np.divmod(slot, size)
+    panel, first = factorize(here, number)
+    port = next(mode.start for mode in fabric.ports.modes if mode.model == model) + cage
     fabric = fabric.with_role(
-        Role("panel", "panel", start, len(first), trunks[0].span),
-        model=model[first],
-        index=rank_within(here[first]) + 1,
+        Role(name, "panel", start, len(first), trunk.span),
+        model=model,
+        index=number[first] + 1,
         home=here[first],
         built=totals(panel, links.built[link], len(first)) > 0,
     )
-    room = Room(fabric, np.zeros(len(fabric.devices)))
-    for members in groups(factorize(here[first])[0], len(distinct(here[first]))):
-        room.put((members + start).tolist(), int(here[first[members[0]]]), force=True)
-    fabric, count = room.finished(), len(rows)
-    ends = {"a_panel": panel[:count] + start, "b_panel": panel[count:] + start}
-    patches = Patches.of(count, link=rows, trunk=trunk[rows], a_port=port[:count], b_port=port[count:], **ends)
-    return replace(fabric, site=replace(fabric.site, patches=patches))
+    (a_panel, b_panel), (a_port, b_port) = (start + panel).reshape(2, -1), port.reshape(2, -1)
+    return fabric, {"a_panel": a_panel, "a_port": a_port, "b_panel": b_panel, "b_port": b_port}
+
+
+def _pinned_slots(fabric: Fabric, name: str, link: Ints, here: Ints, size: int) -> Ints:
+    """Where a lock has each end among its rack's panel ports, or -1."""
+    slot, site, pins, seen = np.full(len(link), -1), fabric.site, fabric.pins.patches, set()
+    for end, (row, rack) in enumerate(zip(link.tolist(), here.tolist(), strict=True)) if pins else ():
+        if len(pinned := pins.get(row, ())) == 2:
+            identity, cage = pinned[2 * end // len(link)]
+            where = f"hall[{site.halls[site.racks.hall[rack]].name}].row[{site.racks.row[rack]}]"
+            number = identity.removeprefix(f"{where}.rack[{site.racks.position[rack]}].{name}[").removesuffix("]")
+            if number.isdecimal() and 0 < int(number) <= 1000 and cage < size and (identity, cage) not in seen:
+                slot[end] = (int(number) - 1) * size + cage
+                seen.add((identity, cage))
+    return slot
+
+
+def _mounted(fabric: Fabric, panels: Ints) -> Fabric:
+    """Each takes its pinned rack unit, or else the highest that is free."""
+    room, spots = Room(fabric, np.zeros(len(fabric.devices))), pinned_spots(fabric)
+    homes = fabric.devices.home[panels]
+    for panel, home in zip(panels.tolist(), homes.tolist(), strict=True) if spots else ():
+        rack, u = spots.get(fabric.identities[panel], (-1, 0))
+        if rack == home and room.is_free(rack, panel, u):
+            room.put([panel], rack, at=[u])
+    waiting = room.rack[panels] < 0
+    rack_of, first = factorize(homes[waiting])
+    for members, home in zip(groups(rack_of, len(first)), homes[waiting][first].tolist(), strict=True):
+        room.put(panels[waiting][members].tolist(), home, force=True)
+    return room.finished()
 
 
 def _panel(fabric: Fabric, index: int) -> Model:

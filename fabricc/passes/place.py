@@ -47,7 +47,7 @@ def place_nodes(fabric: Fabric, log: Log) -> Fabric:
         stated = Stated(room, due, demand, log)
         stated.place()
         room.use[room.rack[(room.rack >= 0) & ~small]] = Use.NODES
-        _stand_nodes(room, nodes, rack, bays, stated.refused)
+        _stand_nodes(room, demand, nodes, rack, bays, stated.refused)
         for role in fabric.roles:
             if small[role.rows].any() and not stated.refused[role.rows].any():
                 place_role(room, role, *_served_by_appliances(room, role), leave_room=True)
@@ -97,7 +97,7 @@ def _longest_row(site: Site) -> int:
     return int(np.bincount(rows[free], minlength=1).max()) if site.halls else limits.RACKS
 
 
-def _stand_nodes(room: Room, nodes: Ints, rack: Ints, bays: Bays, refused: Flags) -> None:
+def _stand_nodes(room: Room, demand: Demand, nodes: Ints, rack: Ints, bays: Bays, refused: Flags) -> None:
     """Racks stand where they are planned. Around pins, a node joins its rack-mates, or takes the nearest empty rack."""
     if not len(nodes):
         return
@@ -114,7 +114,9 @@ def _stand_nodes(room: Room, nodes: Ints, rack: Ints, bays: Bays, refused: Flags
     for index, rows in enumerate(groups(rack[waiting], len(planned)) if waiting.any() else ()):
         devices, home = nodes[waiting][rows].tolist() if len(rows) else [], int(mates[index])
         if devices and home >= 0:
-            count = len(devices) if room.systems[devices[0]] >= 0 else room.space_for(home, devices[0])
+            most = demand.most_in_rack(room, np.array(devices[:1]), int(room.type[home]), automatic=True)[0]
+            count = max(min(room.space_for(home, devices[0]), int(most - room.count[home])), 0)
+            count = len(devices) if room.systems[devices[0]] >= 0 else count * room.suits(home, devices[0])
             devices = devices[room.put(devices[:count], home) if count else 0 :]
         if devices and len(empty := np.flatnonzero(free & (room.count == 0) & ~room.claimed)):
             near = home if home >= 0 else planned[index]

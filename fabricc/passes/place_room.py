@@ -18,7 +18,7 @@ from fabricc.passes.place_site import type_index
 # A device's needs and a rack's limits are vectors with these parts.
 HEIGHT, POWER, AIR, LIQUID, WEIGHT = range(5)
 _ROUNDING = 1e-6
-_HIGHEST_U = 30_000
+HIGHEST_U = 30_000
 
 
 def needs_of(model: Model) -> Floats:
@@ -50,7 +50,7 @@ def limits_of(design: Design, kind: RackType) -> Floats:
 def how_many(left: Floats, need: Floats) -> Floats:
     """How many devices with this need go into what is left, along the last axis."""
     asked = need > 0
-    counts: Floats = np.floor(left[..., asked] / need[asked] + _ROUNDING).min(axis=-1, initial=_HIGHEST_U)
+    counts: Floats = np.floor(left[..., asked] / need[asked] + _ROUNDING).min(axis=-1, initial=HIGHEST_U)
     return np.maximum(counts, 0)
 
 
@@ -162,7 +162,7 @@ class Room:
             elif not (u := _first_free(taken | reserved, bottom, top, height, downwards)):
                 if not force:
                     break
-                u = min(max(taken.bit_length(), bottom), _HIGHEST_U)
+                u = min(max(taken.bit_length(), bottom), HIGHEST_U)
             taken |= units_mask(u, height)
             places.append(u)
         if placed := list(devices[: len(places)]):
@@ -184,7 +184,7 @@ class Room:
         below = np.cumsum(heights) - heights
         below -= np.repeat(below[first], np.diff(first, append=len(racks)))
         self.rack[devices], self.use[racks] = racks, Use.NODES
-        self.u[devices] = np.where(heights > 0, np.minimum(bottoms[self.type[racks]] + below, _HIGHEST_U), 0)
+        self.u[devices] = np.where(heights > 0, np.minimum(bottoms[self.type[racks]] + below, HIGHEST_U), 0)
         self._add(devices)
 
     def finished(self) -> Fabric:

@@ -9,14 +9,13 @@ import numpy as np
 
 from fabricc.design.floor import Placement
 from fabricc.design.selectors import Selector
-from fabricc.diagnostics import Fault, Label, Log, error, words
+from fabricc.diagnostics import Fault, Label, Log, error
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.passes.place_demand import Demand, names_tier
+from fabricc.passes.place_filling import Filling, Spot
 from fabricc.passes.place_room import Room, units_mask
 from fabricc.passes.select import select_devices, select_units
-
-Spot = tuple[int, int]  # rack and U
 
 
 def pinned_spots(fabric: Fabric) -> dict[str, Spot]:
@@ -61,7 +60,10 @@ class Stated:
         self._from_sheets()
         for index, devices in self._statements():
             if (racks := site.listed[index]) is not None:
-                self._fill(self._fabric.design.floor.placements[index], devices, racks)
+                filling = Filling(room, self._fabric.design.floor.placements[index], devices, racks, self._demand)
+                self._keep_pins(filling.agreeing(self._pins), within_limits=not filling.per_rack)
+                if failure := filling.fill():
+                    self._log.add(failure)
             self.refused[devices] = room.rack[devices] < 0
         self._keep_pins([device for device in self._pins if room.rack[device] < 0 and not self.refused[device]])
         for racks in (racks for racks in site.listed if racks is not None):
@@ -74,11 +76,12 @@ class Stated:
         later = [(n, t) for index, n in enumerate(fabric.networks) if index not in sized for t in n.tiers]
         heights = {(network.name, tier.role): math.ceil(tier.model.height) for network, tier in later}
         fixed = [(host.device, (host.rack, host.u)) for host in fabric.site.hosts if host.device and host.rack >= 0]
-        for identity, (rack, u) in (*self._spots.items(), *fixed) if later else ():
-            height = heights.get((identity.partition(".")[0], identity.rpartition(".")[2].partition("[")[0]))
-            if height is not None:
-                room.claimed[rack] = True
-                room.reserved[rack] = room.reserved.get(rack, 0) | units_mask(u, height * (0 < u <= 1000))
+        for identity, (rack, u) in (*self._spots.items(), *fixed):
+            if identity not in self._number:
+                height = heights.get((identity.partition(".")[0], identity.rpartition(".")[2].partition("[")[0]))
+                room.claimed[rack] |= height is not None
+                height = min(height or fabric.pins.heights.get(identity, 0), 1000)
+                room.reserved[rack] = room.reserved.get(rack, 0) | (units_mask(u, height) if 0 < u <= 1000 else 0)
         for place, racks in zip(fabric.design.floor.placements, fabric.site.listed, strict=False):
             tiers = [t for n, t in later if any(names_tier(selector, n, t) for selector in place.devices)]
             if tiers and racks is not None:
@@ -122,69 +125,6 @@ class Stated:
             if len(devices := devices[(self._room.rack[devices] < 0) & ~self.refused[devices]]):
                 yield index, devices
 
-    def _fill(self, place: Placement, devices: Ints, racks: Ints) -> None:
-        room, fabric = self._room, self._fabric
-        if place.rack:
-            room.wanted[devices[room.systems[devices] < 0]] = -1
-        declared = fabric.role_of(int(devices[0])).declaration
-        stated = place.per_rack or (len(place.u) if len(place.u) > 1 else declared and declared.per_rack)
-        stated = min(stated, len(place.u)) if stated and len(place.u) > 1 else stated
-        pinned = [device for device in devices.tolist() if device in self._pins]
-        held = Counter(self._pins[device][0] for device in pinned if room.systems[device] < 0)
-        agrees = {self._pins[device][0] for device in pinned} <= set(racks.tolist())
-        if agrees and not place.u and max(held.values(), default=0) <= (stated or math.inf):
-            self._keep_pins(pinned, within_limits=False)
-        mine = Counter(room.rack[devices].tolist())
-        waiting = devices[room.rack[devices] < 0]
-        alike = (fabric.devices.model[waiting], fabric.devices.role[waiting], room.systems[waiting])
-        breaks = np.any([np.diff(column) != 0 for column in alike], axis=0)
-        breaks &= (room.systems[waiting][1:] < 0) | (np.diff(room.systems[waiting]) != 0)
-        queue, ceilings = racks.tolist()[::-1], dict[tuple[int, int], int]()
-        for batch in (part.tolist() for part in np.split(waiting, np.flatnonzero(breaks) + 1)):
-            start = 0
-            while start < len(batch) and queue:
-                rack, device = queue[-1], batch[start]
-                if not room.suits(rack, device):
-                    count = 0
-                elif room.systems[device] >= 0:
-                    count = len(batch)
-                elif stated:
-                    count = stated - mine[rack]
-                else:
-                    kind = room.type_for(rack, device)
-                    if (key := (batch[0], kind)) not in ceilings:
-                        ceilings[key] = self._ceiling(device, kind)
-                    count = max(min(room.space_for(rack, device), ceilings[key] - mine[rack]), not room.count[rack])
-                these = batch[start : start + max(count, 0)]
-                force = bool(stated) or not room.count[rack]
-                placed = room.put(these, rack, at=self._units(place, these, mine[rack]), force=force) if these else 0
-                mine[rack] += placed
-                start += placed
-                if start < len(batch):
-                    queue.pop()
-        if missing := int((room.rack[devices] < 0).sum()):
-            self._report(place, len(devices), missing, len(racks), max(mine[rack] for rack in [-2, *racks.tolist()]))
-
-    def _ceiling(self, device: int, kind: int) -> int:
-        if self._demand:
-            return int(self._demand.most_in_rack(self._room, np.array([device]), kind, automatic=False)[0])
-        return self._fabric.model_of(device).per_rack or len(self._due)
-
-    def _units(self, place: Placement, devices: list[int], before: int) -> list[int]:
-        """Fixed rack units are obeyed; the `rack-space` check finds any that clash."""
-        heights = self._room.heights[devices]
-        if len(place.u) == 1 or (place.u and before + len(devices) > len(place.u)):
-            return list((place.u[0] + before * heights[0] + np.cumsum(heights) - heights).clip(max=30_000).tolist())
-        return list(place.u[before : before + len(devices)])
-
-    def _report(self, place: Placement, total: int, missing: int, racks: int, fullest: int) -> None:
-        took = f"{words.subject(racks, 'rack', 'take')} {total - missing:,} of the {total:,}"
-        more = f"list {words.count(math.ceil(missing / fullest), 'more rack')}" if fullest else "list other racks"
-        limit = "raise `per_rack`" if place.per_rack else "use a rack type that takes more"
-        label = took + (f", at most {fullest:,} in each" if fullest and racks > 1 else "")
-        message = f"{words.subject(missing, 'device', 'have')} no room in the racks of this `place`"
-        self._log.add(error("rack-space", message, place.span, label, help=f"{more}, or {limit}"))
-
     def _keep_pins(self, devices: list[int], within_limits: bool = True) -> None:
         """A pin yields if its place is taken, or its rack is no longer of the right type or has too little left."""
         room, fabric = self._room, self._fabric
@@ -198,7 +138,7 @@ class Stated:
             else:
                 stated = role.declaration.per_rack if role.declaration and within_limits else None
                 fits = room.suits(rack, device) or fabric.devices.home[device] == rack
-                if system < 0 and room.count[rack] and within_limits:
+                if system < 0 and room.count[rack] and within_limits and fabric.devices.home[device] != rack:
                     fits = fits and (counts[key] < stated if stated else room.space_for(rack, device) > 0)
             if fits and room.is_free(rack, device, u) and room.put([device], rack, at=[u]):
                 counts[key] += 1

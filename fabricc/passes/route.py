@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.diagnostics import Log, note, words
-from fabricc.ir.arrays import Flags, Floats, Ints
+from fabricc.ir.arrays import Flags, Floats, Ints, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource, LinkKind
 from fabricc.passes.place_stated import check_selectors
@@ -47,9 +47,16 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
     route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)
     if len(patches := site.patches):
         rows = patches.link
-        a_run = _runs(fabric, ends, links.a_device[rows], patches.a_panel)[0]
-        b_run = _runs(fabric, ends, links.b_device[rows], patches.b_panel)[0]
+        # The legs of a splitter are of one length, and so are the fibres of a trunk.
+        a_run, b_run = (
+            _longest_of(_runs(fabric, ends, device, panel)[0], fabric.cages(device, port))
+            for device, port, panel in (
+                (links.a_device[rows], links.a_port[rows], patches.a_panel),
+                (links.b_device[rows], links.b_port[rows], patches.b_panel),
+            )
+        )
         trunk_run = _runs(fabric, ends, patches.a_panel, patches.b_panel)[0]
+        trunk_run = _longest_of(trunk_run, ends.rack[patches.a_panel], ends.rack[patches.b_panel], links.network[rows])
         route[rows] = (a_run + trunk_run + b_run).round(2)
         site = replace(site, patches=patches.changed(a_run=a_run, trunk_run=trunk_run, b_run=b_run))
     # What found no room has had its error; a made-up length would only add one about reach.
@@ -58,7 +65,7 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
         route[homeless[links.a_device] | homeless[links.b_device]] = 0
     if any(rule.imported for rule in fabric.rules):
         given = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
-        given &= (links.route > 0) | (source != LengthSource.SURVEYED)
+        given &= (ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0)
         route[given], source[given], guessed[given] = links.route[given], links.source[given], False
     for index, rule in enumerate(fabric.rules):
         if rule.length:
@@ -70,6 +77,11 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
         message = f"{words.subject(count, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
         log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
     return replace(fabric, site=site, links=links.changed(route=route, source=source))
+
+
+def _longest_of(runs: Floats, *keys: Ints) -> Floats:
+    group, first = factorize(*keys)
+    return largest(group, runs, len(first))[group]
 
 
 def _runs(fabric: Fabric, ends: Ends, a: Ints, b: Ints) -> tuple[Floats, Ints, Flags]:
