@@ -282,3 +282,13 @@ def test_fuzzed_captures_never_lose_a_link_or_count_it_twice(pod):
         assert len({cable for _, cable in reported}) == 128 - result["matched"]
         twice = Counter(cable for kind, cable in reported if kind != "degraded")  # it may be both crossed and slow
         assert set(twice.values()) <= {1}
+
+
+def test_a_link_through_panels_is_one_link_of_three_cables():
+    floor = "hall a { rows 1; racks 12 }; place spine in a.row[1].rack[12]; trunk compute.spine"
+    pod = Cluster(POD + floor)
+    assert pod.verify()["findings"] == []
+    pod.unplug(end := pod.ends("spine1")[0])
+    (finding,) = pod.verify()["findings"]
+    assert (len(finding["cables"]), len(finding["links"])) == (3, 1)
+    assert finding["links"][0]["cable"] == finding["cables"][0] == pod.cable[end]
