@@ -10,7 +10,10 @@ from fabricc.backends.scheduling import Locality, as_yaml, locality
 from fabricc.backends.tokens import RENAME, WORD, Token
 from fabricc.diagnostics import words
 
-_NODE = Token(re.compile(f"(?!(?i:all|default)$){WORD.pattern.pattern}"), f"{WORD.rule}, and not be ALL or DEFAULT")
+_NODE = Token(
+    re.compile(rf"(?!(?i:all|default)$|.*\d{{19}}$){WORD.pattern.pattern}"),
+    f"{WORD.rule}; nor may it be ALL or DEFAULT, or end in 19 digits",
+)
 _NUMBERED = re.compile(r"(.*\D)(\d{1,9})")
 _LONGEST_RANGE = 10_000  # Slurm refuses very long ones
 

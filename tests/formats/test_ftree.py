@@ -1,6 +1,7 @@
 """The `ftree` warning, held to OpenSM's own verdict."""
 
 import random
+from functools import cache
 
 import pytest
 from helpers import DESIGNS, compiled, found
@@ -22,6 +23,7 @@ network compute: infiniband {
 THREE_TIERS = "tier spine%s: Sw8 over leaf per pod, rail\n  tier core%s: Sw16 over spine%s"
 
 
+@cache
 def seeded_design(seed):
     """A small design that compiles, and is as likely as not to be disturbed in some way."""
     chance = random.Random(seed)
@@ -60,6 +62,7 @@ allow ratio "uneven on purpose"
             return text
 
 
+@cache
 def ftree_warnings(text):
     return [diagnostic for diagnostic in found(text, "warning") if diagnostic.code == "ftree"]
 
@@ -103,9 +106,9 @@ def test_the_warning_points_at_the_line_to_change(change, label):
     assert text.splitlines()[diagnostic.line - 1].strip() == change
 
 
-@pytest.mark.parametrize("change", ["attach ufm.ib to spine", "}\nomit compute.leaf[2].data[5]\nunit spare {"])
+@pytest.mark.parametrize("change", ["attach ufm.ib to compute.spine", "omit compute.leaf[2].data[5]"])
 def test_the_guid_files_are_a_real_way_out(change, tmp_path):
-    text = (TWO_TIERS % change).replace("unit spare {\n}", 'allow ratio "on purpose"')
+    text = TWO_TIERS % 'allow ratio "on purpose"' + change
     assert "GUID files" in ftree_warnings(text)[0].help
     assert engines(text, tmp_path / "without") == ["minhop"]
     assert engines(text, tmp_path / "with", guid_files=True) == ["ftree"]

@@ -41,7 +41,7 @@ def serve(stack, command, ready, **options):
 
 def start_services(stack, state):
     """Returns NetBox's settings for them."""
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    found = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
     programs, data, database, cache = Path(found).parent, state / "pg", free_port(), free_port()
     owner = {"cwd": "/", "user": "postgres"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
     if not data.exists():
