@@ -46,7 +46,10 @@ def test_a_link_to_the_outside_needs_its_far_port(tmp_path):
 
 
 def test_faceplate_labels_are_not_passed_off_as_interfaces(tmp_path):
-    assert "faceplate labels for Box.nic" in build(ethernet("islands").replace('os_name "net{port}";', ""), tmp_path, "ptm").err
+    assert (
+        "faceplate labels for Box.nic"
+        in build(ethernet("islands").replace('os_name "net{port}";', ""), tmp_path, "ptm").err
+    )
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ class Cabling:
             notes.append(f"`netbox` leaves out {words.count(inside, 'link')} inside a chassis")
         if self._parted:
             notes.append(
-                f"`netbox` has a cable for each leg of {words.count(self._parted, 'cable')} that no profile fits"
+                f"`netbox` has several rows for {words.count(self._parted, 'cable')} whose ends no profile fits"
             )
 
     def _legs(self) -> Iterator[Leg]:
@@ -79,7 +79,10 @@ class Cabling:
         """Both sides and the profile: once, unless NetBox has no profile for the cable."""
         a, b = [leg.a for leg in legs], [leg.b for leg in legs]
         if a[0].passes and b[0].passes:
-            yield *self._rear_side(a, legs), *self._rear_side(b, legs), None
+            parts = [list(part) for _, part in groupby(legs, lambda leg: (leg.a.device, leg.b.device))]
+            self._parted += len(parts) > 1
+            for part in parts:
+                yield *self._rear_side([leg.a for leg in part]), *self._rear_side([leg.b for leg in part]), None
         elif len(legs) == 1:
             yield *self._side(a), *self._side(b), None
         elif self._is_one_plug(a) and self._is_one_plug(b) and len(legs) <= 4:
@@ -118,16 +121,14 @@ class Cabling:
         )
         return ",".join(devices), "dcim.frontport" if ends[0].passes else "dcim.interface", ",".join(ports)
 
-    def _rear_side(self, ends: list[End], legs: list[Leg]) -> tuple[str, str, str]:
+    def _rear_side(self, ends: list[End]) -> tuple[str, str, str]:
         """A trunk's end is one rear port, with a position for the front port of each leg."""
         fabric, labels = self._fabric, self._interfaces.names
-        if len({end.device for end in ends}) > 1:
-            raise NotApplicable(f"the trunk {fabric.cable_ids[legs[0].cable]} ends on more than one panel")
         panel, name = fabric.names[ends[0].device], f"rear {labels[ends[0].port]}"
         NAME.require((labels[end.port] for end in ends), "port name")
         kind = {"MPO": "mpo", "LC": "lc", "RJ45": "8p8c"}.get(
             fabric.ports.mode_of(ends[0].port).group.cage.name, "other"
         )
-        self._rear.append((panel, name, kind, max(leg.number for leg in legs)))
-        self._front += ((panel, labels[end.port], kind, name, leg.number) for end, leg in zip(ends, legs, strict=True))
+        self._rear.append((panel, name, kind, len(ends)))
+        self._front += ((panel, labels[end.port], kind, name, n) for n, end in enumerate(ends, 1))
         return panel, "dcim.rearport", name

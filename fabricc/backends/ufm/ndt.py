@@ -10,7 +10,8 @@ from fabricc.backends.infiniband import Ends
 from fabricc.backends.job import Output
 from fabricc.ir.arrays import factorize
 
-_ASIC_CAGE_PORT = re.compile(r"IB(\d+(?:/\d+){2,3})")
+# The label that ibdiagnet prints, within an interface name: chip/cage/port, or NVOS's own. Otherwise it is the number.
+_LABEL = re.compile(r"(?:IB)?(\d+(?:/\d+){2,3}|sw\d+p\d+)")
 
 
 def ndt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
@@ -20,7 +21,7 @@ def ndt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
     label_of_end, first = factorize(ends.port, ends.number)
     os_names = (ends.fabric.ports.os_name[port] for port in ends.port[first].tolist())
     labels = [
-        f"Port {found[1] if (found := _ASIC_CAGE_PORT.fullmatch(os_name)) else number}"
+        f"Port {found[1] if (found := _LABEL.fullmatch(os_name)) else number}"
         for os_name, number in zip(os_names, ends.number[first].tolist(), strict=True)
     ]
     several_chips: dict[str, None] = {}
