@@ -29,9 +29,12 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     too_far = ordered_metres(fabric) > usable + EPSILON
     no_size = cables.length > reaches[cables.part] + EPSILON
     faulty = np.flatnonzero(links.built[legs.link] & (too_far[legs.link] | no_size[legs.cable]))
-    rules = links.rule[legs.link[faulty]]
-    for rule in distinct(rules):
-        yield _report(fabric, faulty[rules == rule], rated, usable)
+    spans = [rule.media_span or rule.span for rule in fabric.rules]
+    lines = np.array([spans.index(span) for span in spans] if len(faulty) else [], np.int64)[
+        links.rule[legs.link[faulty]]
+    ]
+    for line in distinct(lines):
+        yield _report(fabric, faulty[lines == line], rated, usable)
 
 
 def _report(fabric: Fabric, faulty: Ints, rated: Floats, usable: Floats) -> Diagnostic:

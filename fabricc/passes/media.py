@@ -195,10 +195,12 @@ class _Chooser:
     def report(self, log: Log) -> None:
         unserved = np.bincount(self._joint[self._chosen < 0], minlength=len(self._joints)).tolist()
         built = np.bincount(self._joint[self._links.built], minlength=len(self._joints)).tolist()
+        refusals: dict[object, Diagnostic] = {}
         for joint, link, failed, total in zip(self._joints, self._examples, unserved, built, strict=True):
             a, b = (f"{end.group.cage.name} ({end.split} × {words.speed(joint.gbps)})" for end in (joint.a, joint.b))
             if failed:
-                log.add(self._refusal(joint, link, f"{words.count(failed, 'link')} from {a} to {b}"))
+                refusal = self._refusal(joint, link, f"{words.count(failed, 'link')} from {a} to {b}")
+                log.add(refusals.setdefault(refusal.span, refusal))  # one error for each line to change
             elif total and joint.needs_gearbox and not joint.b_is_outside:
                 message = f"{words.count(total, 'link')} from {a} to {b} join lanes of different speeds"
                 way_out = "their optics must convert the lanes; or give the switch cages fewer ports, like `split 2`"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fabricc.diagnostics import Log, error, limits, note, words
-from fabricc.ir.arrays import Flags, Floats, Ints, groups, largest
+from fabricc.ir.arrays import Flags, Floats, Ints, distinct, groups, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
@@ -36,7 +36,7 @@ def place_nodes(fabric: Fabric, log: Log) -> Fabric:
         told[selected(fabric, place)] = True
     nodes: Ints = np.flatnonzero(~small & ~told)
     nodes, rack = share_racks(room, nodes, demand.most_in_rack(room, nodes, usual, automatic=True))
-    bays = form_bays(fabric, demand, nodes, rack, _longest_row(fabric.site))
+    bays = form_bays(fabric, demand, nodes, rack, _longest_row(fabric.site, len(distinct(rack))))
     if not site.halls:
         way_out = "describe the floor, like `hall a { rows 4; racks 10 }`, before ordering cables"
         message = "the design has no `hall`, so the floor and its lengths are assumed"
@@ -48,6 +48,7 @@ def place_nodes(fabric: Fabric, log: Log) -> Fabric:
         stated.place()
         room.use[room.rack[(room.rack >= 0) & ~small]] = Use.NODES
         _stand_nodes(room, demand, nodes, rack, bays, stated.refused)
+        room.claim_listed()
         for role in fabric.roles:
             if small[role.rows].any() and not stated.refused[role.rows].any():
                 place_role(room, role, *_served_by_appliances(room, role), leave_room=True)
@@ -68,6 +69,7 @@ def place_switches(fabric: Fabric, network: int, log: Log) -> Fabric:
         room = Room(fabric, heights)
         stated = Stated(room, due, None, log)
         stated.place()
+        room.claim_listed()
         for role in sorted(roles, key=lambda role: role.level):
             if (room.rack[role.rows] < 0).any() and not stated.refused[role.rows].any():
                 below = (links.b_device >= role.start) & (links.b_device < role.start + role.count)
@@ -89,11 +91,19 @@ def _with_site(fabric: Fabric, site: Site, log: Log) -> Fabric:
     return replace(fabric, site=with_lengths_and_hosts(design, site, log) if site.halls else site)
 
 
-def _longest_row(site: Site) -> int:
-    free = site.racks.use != Use.GAP
+def _open_to_nodes(site: Site, needed: int, *otherwise: Flags) -> Flags:
+    """The positions that no `place` lists; or, where these are too few, the first of the wider choices that will do."""
+    standing = site.racks.use != Use.GAP
+    free: Flags = standing.copy()
     for racks in (racks for racks in site.listed if racks is not None):
         free[racks] = False
-    rows = np.cumsum(site.racks.position == 1)
+    for more in otherwise:
+        free = free if free.sum() >= needed else free | (standing & more)
+    return free
+
+
+def _longest_row(site: Site, needed: int) -> int:
+    free, rows = _open_to_nodes(site, needed, np.ones(len(site.racks), np.bool_)), np.cumsum(site.racks.position == 1)
     return int(np.bincount(rows[free], minlength=1).max()) if site.halls else limits.RACKS
 
 
@@ -101,9 +111,9 @@ def _stand_nodes(room: Room, demand: Demand, nodes: Ints, rack: Ints, bays: Bays
     """Racks stand where they are planned. Around pins, a node joins its rack-mates, or takes the nearest empty rack."""
     if not len(nodes):
         return
-    site, free = room.fabric.site, room.use != Use.GAP
-    for racks in (racks for racks in site.listed if racks is not None):
-        free[racks] = False
+    site, unused = room.fabric.site, room.count == 0
+    free = _open_to_nodes(site, len(bays.bay), unused & ~room.claimed, unused)
+    room.claimed[free & ~_open_to_nodes(site, 0)] = False
     planned, kept = stand_racks(site, free, bays)
     room.use[kept[room.use[kept] == Use.ANY]] = Use.LEAVES
     waiting = (room.rack[nodes] < 0) & ~refused[nodes]

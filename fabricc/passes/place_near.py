@@ -58,6 +58,8 @@ def place_role(room: Room, role: Role, owner: Ints, served: Ints, leave_room: bo
     fabric, site = room.fabric, room.fabric.site
     only = next((word for word in ("rack", "row", "hall") if word in role.scope and is_physical(fabric, word)), "")
     hall, row, position = middles(room, owner, served, role.count)
+    # Half way between two rows, the one nearer to the rest of the tier is also nearer to the tier above.
+    row += (row % 1 == 0.5) * np.sign(row.mean() - row) / 100
     home = fabric.devices.home[role.rows]
     if only:
         hall = site.racks.hall[home]

@@ -116,6 +116,11 @@ class Room:
                 self._taken[rack] |= units_mask(lowest[entry], heights[entry])
         return self._taken[rack]
 
+    def claim_listed(self) -> None:
+        """Racks that a `place` lists and left empty are taken to be kept for more of the same."""
+        for racks in (racks for racks in self.fabric.site.listed if racks is not None):
+            self.claimed[racks[self.count[racks] == 0]] = True
+
     def type_for(self, rack: int, device: int) -> int:
         if self.count[rack]:
             return int(self.type[rack])

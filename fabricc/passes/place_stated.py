@@ -66,8 +66,6 @@ class Stated:
                     self._log.add(failure)
             self.refused[devices] = room.rack[devices] < 0
         self._keep_pins([device for device in self._pins if room.rack[device] < 0 and not self.refused[device]])
-        for racks in (racks for racks in site.listed if racks is not None):
-            room.claimed[racks[room.count[racks] == 0]] = True
 
     def _hold_for_later(self) -> None:
         """Keeps the racks, and the fixed rack units, of the switches of networks that are not sized yet."""
