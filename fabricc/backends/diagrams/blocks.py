@@ -37,7 +37,9 @@ class Structure(NamedTuple):
     whole: Block
     members: Flags  # the devices that the network touches
     row: Ints  # by device: its level, or for what the network only leads to, one more than where it leads from
-    traits: dict[str, Ints]  # by device: role, model, plane and rail; the last two only where they tell switches apart
+    # By device: its role; its `sort`, which is the role but the same for all other networks' switches; its model; and
+    # its plane and rail, where those tell switches apart.
+    traits: dict[str, Ints]
 
 
 @once
@@ -55,12 +57,13 @@ def structure(fabric: Fabric, network: int) -> Structure:
     devices, declared = fabric.devices, fabric.networks[network]
     traits = {
         "role": devices.role,
+        "sort": np.where(fabric.of_kind("switch") & ~view.switches, -1, devices.role),
         "model": devices.model,
         "plane": devices.plane * (view.switches & (declared.planes > 1)),
         "rail": devices.rail * (view.switches & (declared.rails > 1)),
     }
     alike = factorize(*traits.values(), view.uplinks, view.downlinks, view.up_gbps, sideways)[0]
-    _classify(whole, alike, devices.role, {})
+    _classify(whole, alike, traits["sort"], {})
     return Structure(view, whole, members, row, traits)
 
 
@@ -83,7 +86,7 @@ def _nest(view: Topology, members: Flags) -> Block:
             parent = made.get(int(label[block.devices[0]]))
             (parent.children if parent else apart).append(block)
         loose[own] = False
-        tops = [*made.values(), *apart]
+        tops = sorted([*made.values(), *apart], key=lambda block: block.devices[view.switches[block.devices]][0])
     if len(tops) == 1:
         loose[tops[0].devices], tops = True, tops[0].children
     return Block(np.flatnonzero(loose), tops)

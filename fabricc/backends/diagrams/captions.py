@@ -40,7 +40,16 @@ def network_summary(network: Structure) -> str:
     return " · ".join(parts)
 
 
-def role_name(fabric: Fabric, device: int, network: int) -> str:
+def sort_name(network: Structure, devices: Ints) -> str:
+    """Their role, or a word for them all."""
+    fabric = network.view.fabric
+    roles = [fabric.roles[role] for role in distinct(fabric.devices.role[devices])]
+    if len(names := {_role_name(fabric, role.start, network.view.network) for role in roles}) == 1:
+        return names.pop()
+    return words.plural(roles[0].kind if len({role.kind for role in roles}) == 1 else "device")
+
+
+def _role_name(fabric: Fabric, device: int, network: int) -> str:
     role = fabric.role_of(device)
     if role.kind == "external":
         return "outside"
@@ -50,7 +59,7 @@ def role_name(fabric: Fabric, device: int, network: int) -> str:
 def row_captions(network: Structure, row: int) -> list[Caption]:
     view, fabric = network.view, network.view.fabric
     devices = np.flatnonzero(network.members & (network.row == row))
-    names = [role_name(fabric, role.start, view.network) if role.count else "" for role in fabric.roles]
+    names = [_role_name(fabric, role.start, view.network) if role.count else "" for role in fabric.roles]
     codes, first = factorize(np.array([names.index(name) for name in names])[fabric.devices.role[devices]])
     roles = sorted((devices[rows] for rows in groups(codes, len(first))), key=lambda same: -len(same))
     kept = roles if len(roles) <= _MOST_ROLES else roles[: _MOST_ROLES - 1]

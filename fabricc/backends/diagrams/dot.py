@@ -49,7 +49,7 @@ def _frame(graph: graphviz.Graph, shown: Outline, frame: Frame, ids: dict[int, s
             ids[id(box)],
             _box_label(shown, box),
             fillcolor=colours[style].replace("#fff", "white"),
-            fontcolor="white" if style.startswith("rail") else None,
+            fontcolor="white" if style.startswith("rail") and style != "rail1" else None,
             devices=str(len(box.devices)),
         )
     for inner in frame.frames:

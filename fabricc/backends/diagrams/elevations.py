@@ -75,7 +75,7 @@ def _rack(canvas: Canvas, fabric: Fabric, sample: Sample, left: float, top: floa
     name = text("bold", x - 3, top + 12, site.rack_names[rack], 13, _INSIDE - text_width(copies, 11) - 26)
     canvas.thing("", site.rack_names[rack], rack_address(fabric, rack), name)
     canvas.badge(x + _INSIDE + 3, top - 1, copies)
-    facts = " · ".join(filter(None, (words.power(watts) if watts else "", f"{units}U", kind.name)))
+    facts = " · ".join(filter(None, (words.power(watts) if watts else "", kind.name)))
     canvas.add(text("soft", x - 3, top + 28, facts, 11, _INSIDE))
     canvas.add(rect("cabinet", x - 3, y - 3, _INSIDE + 6, units * unit + 6, 4))
     step = math.ceil(_UNIT / unit)

@@ -17,11 +17,11 @@ from fabricc.ir.floor import Use
 
 _APART = 28
 _SHADES = 5  # the classes `heat1` to `heat5` and `fill1` to `fill5` of drawing.css
-_MOST_VACANT = 5000  # in a hall with more positions, the empty ones are not drawn
+_MOST_VACANT = 5000  # empty positions in a hall, past which they are left blank
 
 
 def floor_drawing(fabric: Fabric, linked: bool = False) -> Canvas | None:
-    loads, site, devices = rack_loads(fabric), fabric.site, fabric.devices
+    loads, site, devices, design = rack_loads(fabric), fabric.site, fabric.devices, fabric.design
     if not loads.devices.any():
         return None
     planned = np.bincount(devices.rack[devices.rack >= 0], minlength=len(site.racks)) > 0
@@ -30,9 +30,10 @@ def floor_drawing(fabric: Fabric, linked: bool = False) -> Canvas | None:
     canvas = Canvas(f"{fabric.design.name}: floor plan", _subtitle(fabric), linked)
     trays, left, top = segments(fabric), 0.0, 0.0
     laid = np.flatnonzero(trays.cables)
+    laid = laid[np.argsort(trays.fill[laid], kind="stable")]  # the fullest on top
     reached = planned.copy()
     reached[trays.a[laid]] = reached[trays.b[laid]] = True
-    kilowatts, percent = _Scale(loads.watts / 1000), _Scale(trays.fill * 100)
+    kilowatts, percent = _Scale(loads.watts / 1000), _Scale(np.minimum(trays.fill, design.floor.tray_fill) * 100)
     for hall, racks in enumerate(groups(site.racks.hall, len(site.halls))):
         if not reached[racks].any():
             continue
@@ -41,10 +42,12 @@ def floor_drawing(fabric: Fabric, linked: bool = False) -> Canvas | None:
             left, top = 0, canvas.height + _APART
         with canvas.moved(left, top):
             _hall(canvas, fabric, plan)
+            vacant = plan.racks[~planned[plan.racks] & (site.racks.use[plan.racks] != Use.GAP)]
+            if len(vacant) <= _MOST_VACANT:
+                canvas.add(tag("g", "vacant", (_footprint(fabric, plan, rack) for rack in vacant.tolist())))
             _trays(canvas, fabric, plan, laid, percent)
-            for rack in plan.racks.tolist():
-                if planned[rack] or (len(plan.racks) < _MOST_VACANT and site.racks.use[rack] != Use.GAP):
-                    _rack(canvas, fabric, plan, rack, kilowatts, int(switches[rack]) if planned[rack] else -1)
+            for rack in plan.racks[planned[plan.racks]].tolist():
+                _rack(canvas, fabric, plan, rack, kilowatts, int(switches[rack]))
         canvas.width, canvas.height = max(canvas.width, left + plan.width, 560), max(canvas.height, top + plan.height)
         left += plan.width + _APART
     entries = [(f"heat{n}", band or "no power known") for n, band in kilowatts.bands(loads.devices > 0, " kW")]
@@ -108,7 +111,7 @@ def _tray_legend(fabric: Fabric, laid: Ints, percent: _Scale) -> list[tuple[str,
     entries += [("wire over", f"past the limit of {limit:.0%}")] * bool((trays.fill > limit).any())
     entries.append(("", f"The fullest is {_load(fabric, int(trays.fill.argmax()))}."))
     if unsized := [tray for tray in trays_of(fabric)[: len(fabric.site.halls)] if "tray_width" not in tray.stated]:
-        entries.append(("", f"Trays of no stated width are taken as {unsized[0].tray_width * 1000:.0f} mm wide."))
+        entries.append(("", f"Trays of no stated width are taken as {unsized[0].tray_width * 1000:.0f} mm wide, and not checked."))
     crossings = laid[hall[trays.a[laid]] != hall[trays.b[laid]]].tolist()
     return entries + [("", f"○ Crossing from {_load(fabric, segment)}.") for segment in crossings]
 
@@ -124,20 +127,25 @@ def _hall(canvas: Canvas, fabric: Fabric, plan: HallPlan) -> None:
         canvas.add(text("soft", 12, plan.y(y) + 3.5, f"row {row}", 10))
 
 
+def _footprint(fabric: Fabric, plan: HallPlan, rack: int) -> Markup:
+    x, y, width, depth = plan.x(fabric.site.racks.x[rack]), plan.y(fabric.site.racks.y[rack]), plan.rack_width, plan.rack_depth
+    return rect("body", x - width / 2, y - depth / 2, width, depth, 2 if width > 12 else None)
+
+
 def _rack(canvas: Canvas, fabric: Fabric, plan: HallPlan, rack: int, kilowatts: _Scale, switches: int) -> None:
-    """`switches` is -1 where no rack stands."""
     loads, name, width, depth = rack_loads(fabric), fabric.site.rack_names[rack], plan.rack_width, plan.rack_depth
     x, y, watts = plan.x(fabric.site.racks.x[rack]), plan.y(fabric.site.racks.y[rack]), float(loads.watts[rack])
-    parts: list[Markup] = [rect("body", x - width / 2, y - depth / 2, width, depth, 2 if width > 12 else None)]
+    parts = [_footprint(fabric, plan, rack)]
     if not loads.devices[rack]:
-        style, tip = ("vacant", "no rack") if switches < 0 else ("planned", "kept for a later phase")
-        canvas.thing(style, f"{name}: {tip}", None, parts)
+        canvas.thing("planned", f"{name}: kept for a later phase", None, parts)
         return
     if switches:
-        parts.append(rect("marker", x - width / 2, y + depth / 2 - 3.5, width, 3.5))
-    if depth > 30 and text_width(name, 9.5) <= width:
-        parts.append(text("middle bold", x, y - 3, name, 9.5))
-        parts.append(text("middle", x, y + 10, f"{watts / 1000:.0f} kW" if watts >= 500 else "", 9, width))
+        parts.append(rect("marker", x - width / 4, y + depth / 2 - 4.5, width / 2, 3))
+    size = min(12, (width - 4) / max(text_width(name, 1), 1))
+    if depth > 30 and (size >= 8.5 or width > depth):
+        size = max(size, 8.5)
+        parts.append(text("middle bold", x, y - 3, name, size, width - 2))
+        parts.append(text("middle", x, y + 11, f"{watts / 1000:.0f} kW" if watts >= 500 else "", size - 1, width))
     elif depth > 30:
         turned = f"translate({short(x + 3)} {short(y - 1.5)}) rotate(-90)"
         parts.append(tag("g", "", text("middle", 0, 0, name, 8.5, depth - 5), transform=turned))

@@ -46,9 +46,9 @@ def hall_plan(fabric: Fabric, hall: int, racks: Ints, used: Ints) -> HallPlan:
     xs, ys = table.x[racks], table.y[racks]
     pitch, row_pitch = _pitch(xs, declared.rack_pitch), _pitch(ys, declared.row_pitch)
     columns, rows = float(np.ptp(xs)) / pitch + 2, float(np.ptp(ys)) / row_pitch + 1
-    cell = min(max((PAGE - _LEFT) / columns, 3), 52)
-    depth = 44 if cell >= 15 and rows <= 16 else min(max(2 * cell, 10), 26)
-    band = depth + min(max(depth * 0.6, 10), 24)
+    cell = min(max((PAGE - _LEFT) / columns, 3), 84 if rows <= 6 else 56)
+    depth = 52 if cell > 56 else 44 if cell >= 15 and rows <= 16 else min(max(2 * cell, 10), 26)
+    band = depth + min(max(depth * 0.6, 10), 30)
     west, north = float(xs.min()) - 0.7 * pitch, float(ys.min()) - row_pitch * (0.5 + 8 / band)
     width, height = max(_LEFT + columns * cell, 260), _HEAD + rows * band + 10
     return HallPlan(hall, racks, west, north, cell / pitch, band / row_pitch, cell * 0.92, depth, width, height)

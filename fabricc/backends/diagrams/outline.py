@@ -10,7 +10,7 @@ import numpy as np
 from fabricc.analysis.memo import once
 from fabricc.backends.diagrams.blocks import Block, Structure, structure
 from fabricc.backends.diagrams.canvas import text_width
-from fabricc.backends.diagrams.captions import role_name
+from fabricc.backends.diagrams.captions import sort_name
 from fabricc.ir.arrays import Ints, factorize, groups, shared, totals
 from fabricc.ir.fabric import Fabric
 
@@ -29,10 +29,13 @@ _ALL = ("role", "model", "plane", "rail")
 _DETAILS = (
     Detail("path", _ALL),
     Detail("kind", _ALL),
+    Detail("kind", ("sort", "plane", "rail")),
     Detail("family", _ALL),
-    Detail("family", _ALL[:3]),
-    Detail("family", _ALL[:1]),
-    Detail("family", _ALL[:1], 3),
+    Detail("family", ("sort", "plane", "rail")),
+    Detail("family", ("sort", "plane")),
+    Detail("family", ("sort",)),
+    Detail("family", ("sort",), 5),
+    Detail("family", ("sort",), 3),
     Detail("family", (), 3),
     Detail("family", (), 1),
 )
@@ -150,7 +153,7 @@ def _frame(network: Structure, blocks: list[Block], detail: Detail) -> Frame:
 def _least(network: Structure, banks: list[Ints], row: int) -> float:
     if row == 0 and len(banks) > 1:
         # Each has its role written under it.
-        names = (role_name(network.view.fabric, int(bank[0]), network.view.network) for bank in banks)
+        names = (sort_name(network, bank) for bank in banks)
         return len(banks) * min(max(2 * SLOT, *(text_width(name, 10) + 4 for name in names)), 100)
     return SLOT * sum(min(len(bank), 3) if len(banks) < 3 else 1.15 if len(bank) > 1 else 1 for bank in banks)
 

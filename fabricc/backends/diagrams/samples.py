@@ -29,5 +29,6 @@ def coverage(chosen: list[Sample], total: int, nouns: str) -> str:
     covered = sum(sample.copies for sample in chosen)
     if len(chosen) == total:
         return f"All {nouns} are drawn."
-    share = f"all {total:,}" if covered == total else f"{covered:,} of the {total:,}"
-    return f"Each layout is drawn once; these stand for {share} {nouns}."
+    if covered == total:
+        return f"Each layout is drawn once; these stand for all {total:,} {nouns}."
+    return f"The main layouts are drawn once each, and stand for {covered:,} of the {total:,} {nouns}."

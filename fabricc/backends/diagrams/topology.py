@@ -113,8 +113,7 @@ def _path(shown: Outline, wire: Wire, rows: dict[int, float]) -> str:
 
 
 def _row(canvas: Canvas, shown: Outline, boxes: list[Box], y: float) -> None:
-    view, fabric = shown.network.view, shown.network.view.fabric
-    roles = [captions.role_name(fabric, int(box.devices[0]), view.network) for box in boxes]
+    roles = [captions.sort_name(shown.network, box.devices) for box in boxes]
     cuts = [0, *(n for n in range(1, len(boxes)) if roles[n] != roles[n - 1]), len(boxes)]
     for start, end in pairwise(cuts):
         run = boxes[start:end]
@@ -122,9 +121,8 @@ def _row(canvas: Canvas, shown: Outline, boxes: list[Box], y: float) -> None:
             _box(canvas, shown, box, y, lines)
         if not run[0].row:
             count, room = sum(len(box.devices) for box in run), run[-1].x - run[0].x + run[0].width * 1.12
-            mixed = len(distinct(fabric.devices.role[run[0].devices])) > 1
-            said = f"{count:,} × {'devices' if mixed else roles[start]}"
-            said, size = (said, 11) if text_width(said, 11) <= room else ("mixed" if mixed else roles[start], 10)
+            said = f"{count:,} × {roles[start]}"
+            said, size = (said, 11) if text_width(said, 11) <= room else (roles[start], 10)
             canvas.add(text("soft middle", _GUTTER + (run[0].x + run[-1].x) / 2, y + _BOX + 15, said, size, room))
 
 
@@ -137,15 +135,20 @@ def _labels(shown: Outline, boxes: list[Box], role: str) -> list[list[str]]:
     labels = []
     for box, name, brief, own in zip(boxes, names, captions.short_names(names), tags, strict=True):
         places["".join(own)] += len(box.devices)
+        first = (" " if room > 36 else "").join(own) or (role if box.row else "")
         if len(box.devices) > 1:
             last = f"{'+' if box.rest else '×'}{len(box.devices):,}"
         elif whole:
             last = name
         elif own and tags.count(own) == 1:
             last = ""
+        elif own:
+            last = str(places["".join(own)])
+        elif text_width(brief, 9) <= room:
+            last = brief
         else:
-            last = brief if not own and text_width(brief, 10) <= room else str(places["".join(own)])
-        first = (" " if room > 36 else "").join(own) or (role if box.row else "")
+            head, _, last = brief.rpartition("-")
+            first = first or head
         labels.append([part for part in (first, last) if part] if last else own)
     return labels
 

@@ -76,11 +76,17 @@ const deviceCell = (device) => ({ devices: [device], style: fabric.styles[device
 
 const MOST_IN_A_ROW = 80;
 
+/** A row that is too long keeps the first few and the last of each colour, and one cell for the rest. */
 function folded(cells) {
   if (cells.length <= MOST_IN_A_ROW) return cells;
-  const rest = cells.slice(MOST_IN_A_ROW - 2, -1);
-  const others = { devices: rest.flatMap((cell) => cell.devices), style: "other", label: `${number(rest.length)} more` };
-  return [...cells.slice(0, MOST_IN_A_ROW - 2), others, cells.at(-1)];
+  const colours = [...grouped(cells, (cell) => cell.style).values()];
+  const most = Math.max(Math.floor(40 / colours.length), 3);
+  return colours.flatMap((same) => {
+    if (same.length <= most) return same;
+    const rest = same.slice(most - 2, -1);
+    const others = { devices: rest.flatMap((cell) => cell.devices), style: "other", label: `${number(rest.length)} more` };
+    return [...same.slice(0, most - 2), others, same.at(-1)];
+  });
 }
 
 /** Rows of cells, top first, each cell some `devices`; with a line wherever a `wanted` link joins two cells. */

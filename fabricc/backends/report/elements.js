@@ -62,3 +62,12 @@ function table(headings, rows, chosen = -1) {
 
 const figure = (caption, drawing) =>
   html("figure", { class: "card" }, html("figcaption", {}, caption), html("div", { class: "scrolls" }, drawing));
+
+const chips = (links) => html("div", { class: "chips" }, links);
+
+/** A long list, whose links are made only once it is opened. */
+function openable(summary, items, linkTo) {
+  const details = html("details", {}, html("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(chips(items.map(linkTo))), { once: true });
+  return details;
+}

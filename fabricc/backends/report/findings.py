@@ -21,13 +21,12 @@ def verdict(diagnostics: Sequence[Diagnostic], waivers: int) -> Markup:
 def checks(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> Markup:
     items = [_finding(diagnostic) for diagnostic in diagnostics]
     for waiver in fabric.design.waivers:
-        items.append(_item("warning", "waiver", tag("code", "", waiver.code), " is allowed: ", waiver.reason))
-    unmet = {diagnostic.line for diagnostic in diagnostics if diagnostic.code == "require"}
-    for span in (requirement.statement.span for requirement in fabric.design.requirements):
-        if span.line not in unmet:
-            items.append(
-                _item("good", "holds", tag("code", "", " ".join(span.source.text[span.start : span.end].split())))
-            )
+        if not any(label.span is waiver.span for diagnostic in diagnostics for label in diagnostic.related):
+            items.append(_item("warning", "waived", tag("code", "", waiver.code), ": ", waiver.reason))
+    unmet = [diagnostic.span for diagnostic in diagnostics if diagnostic.code == "require" and diagnostic.span]
+    spans = (requirement.statement.span for requirement in fabric.design.requirements)
+    if met := [span.source.text[span.start : span.end] for span in spans if not any(map(span.contains, unmet))]:
+        items.append(_item("good", "holds", (tag("p", "", tag("code", "", " ".join(said.split()))) for said in met)))
     raised = {diagnostic.code for diagnostic in diagnostics}
     if quiet := [check.code for check in every_check() if check.code not in raised]:
         items.append(_item("good", "clear", "Nothing found by ", ((tag("code", "", code), " ") for code in quiet)))
@@ -43,7 +42,8 @@ def _finding(diagnostic: Diagnostic) -> Markup:
     place = f" · {PurePath(diagnostic.file).name}:{diagnostic.line}" if diagnostic.file else ""
     more = filter(None, (diagnostic.label, *diagnostic.examples, diagnostic.help))
     head = tag("p", "", prose(diagnostic.message), " ", tag("small", "", diagnostic.code + place))
-    return _item(diagnostic.severity, diagnostic.severity, head, (tag("p", "soft", prose(line)) for line in more))
+    kind = ("warning", "waived") if "(waived: " in diagnostic.message else (diagnostic.severity,) * 2
+    return _item(*kind, head, (tag("p", "soft", prose(line)) for line in more))
 
 
 def failures(fabric: Fabric) -> Iterator[Markup]:

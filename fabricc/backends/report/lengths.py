@@ -62,6 +62,8 @@ def _bars(lengths: Floats) -> tuple[Ints, list[str]]:
 def _subtitle(fabric: Fabric, lengths: Floats, sources: Ints) -> str:
     counts = np.bincount(sources, minlength=len(LengthSource)).tolist()
     origins = words.listed(f"{count:,} {LengthSource(n).name.lower()}" for n, count in enumerate(counts) if count)
+    if len(lengths) in counts:
+        origins = f"all {LengthSource(counts.index(len(lengths))).name.lower()}"
     unknown = int(np.count_nonzero(fabric.cables.built)) - len(lengths)
-    total = f"{words.count(len(lengths), 'cable')} by ordered length, {words.number(float(lengths.sum()), 0)} m in all"
-    return f"{total}: {origins}." + f" {words.subject(unknown, 'other', 'have')} no known length." * bool(unknown)
+    total = f"{words.count(len(lengths), 'cable')} by ordered length, {words.number(float(lengths.sum()), 0)} m together"
+    return f"{total}; {origins}." + f" {words.subject(unknown, 'other', 'have')} no known length." * bool(unknown)

@@ -1,6 +1,7 @@
 """The report's overview, which needs no script to read or print."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from fabricc.analysis.bill import Line, bill
@@ -95,19 +96,23 @@ def _facts(own: NetworkFigures) -> dict[str, str]:
 
 
 def _bill(fabric: Fabric) -> Markup:
-    headings = ("Network", "Category", "Part", ">Length", ">Quantity", ">Spares", "Order code", ">Each", "Figures")
-    return table(headings, map(_line, bill(fabric)))
+    headings = ("Network", "Category", "Part", ">Length", ">Quantity", ">Spares", "Order code", ">Price of one")
+    parts = groupby(bill(fabric), lambda line: line[:3])
+    return table((*headings, "Its figures are"), (_line(line, not n) for _, same in parts for n, line in enumerate(same)))
 
 
-def _line(line: Line) -> list[Content]:
+def _line(line: Line, first: bool) -> list[Content]:
+    """Only the first length of a part describes it."""
+    description = (tag("strong", "", line.part), tag("small", "below", line.description))
     return [
-        line.network,
-        line.category,
-        (tag("strong", "", line.part), tag("small", "below", line.description)),
+        line.network * first,
+        line.category * first,
+        description if first else tag("span", "soft", line.part),
         f"{words.number(line.length_m)} m" if line.length_m else "",
         f"{line.quantity:,}",
         f"{line.spares:,}" if line.spares else "",
         line.order_code and tag("code", "", line.order_code),
         "" if line.unit_price is None else f"{line.unit_price:,.2f}",
-        tag("small", "", line.confidence.replace("_", " ")),
+        # Beside a part, "second hand" would read as "used".
+        tag("small", "", line.confidence.replace("second_hand", "from secondary sources")) if first else "",
     ]

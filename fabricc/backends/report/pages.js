@@ -1,7 +1,5 @@
 // A page for each device, cable, rack and block. Each takes the names in its address, and gives null if they are not known.
 
-const MOST_LISTED = 2000;
-
 function heading(kicker, title) {
   return html("header", {}, html("p", { class: "kicker" }, anchor("#top", "Overview"), " › ", kicker), html("h1", {}, title));
 }
@@ -124,7 +122,7 @@ function rackPage(hall, name) {
   }
   const cableRows = [...grouped(farRack.keys(), (cable) => farRack.get(cable))].sort(([a], [b]) => a - b).map(([far, cables]) => {
     const lengths = [...new Set(cables.map((cable) => fabric.cables.length_cm[cable]))].sort((a, b) => a - b);
-    return [far === rack ? "within this rack" : far < 0 ? "no known rack" : rackLink(far), number(cables.length), lengths.map(metres).filter(Boolean).join(", ")];
+    return [far === rack ? "within this rack" : far < 0 ? "no known rack" : rackLink(far), lengths.map(metres).filter(Boolean).join(", "), openable(counted(cables.length, "cable"), cables, cableLink)];
   });
   const deviceRows = built.map((device) => [devices.u[device] || "", deviceLink(device), modelOf(device).name, power(devices.watts[device])]);
   return [
@@ -146,7 +144,7 @@ function rackPage(hall, name) {
         "div",
         {},
         [html("h2", {}, "Devices"), table([">U", "Device", "Model", ">Power"], deviceRows)],
-        cableRows.length > 0 && [html("h2", {}, "Cables"), table(["To", ">Cables", "Lengths"], cableRows)],
+        cableRows.length > 0 && [html("h2", {}, "Cables"), html("div", { class: "bundles" }, table(["To", "Lengths", "Cables"], cableRows))],
       ),
     ),
   ];
@@ -174,7 +172,6 @@ function blockPage(networkName, path = "") {
   const above = [...beyond].sort((a, b) => a - b).map(deviceCell);
   const ordered = [above, ...[...rows].sort(([a], [b]) => b - a).map(([, row]) => row)];
   const roles = grouped(members, (device) => `${roleOf(device).name} (${modelOf(device).name})`);
-  const chips = (title, all) => all.length > 0 && [html("h2", {}, title), html("nav", { class: "chips", "aria-label": title }, all)];
   return [
     heading(path ? trail(lineage(block).slice(0, -1)) : "network", path || networkName),
     facts({
@@ -183,9 +180,9 @@ function blockPage(networkName, path = "") {
       "Links leaving": leaving > 0 && number(leaving),
     }),
     html("h2", {}, "Wiring"),
-    figure(listed(above.length && "The top row is what it leads up to", "Point at a box to pick out its links"), wiring(ordered, (link) => own.has(link))),
-    chips("Blocks in it", children.slice(0, MOST_LISTED).map(blockLink)),
-    block.devices.length > MOST_IN_A_ROW && chips("Its devices", block.devices.slice(0, MOST_LISTED).map(deviceLink)),
+    figure([above.length > 0 && "The top row is what it leads up to. ", "Point at a box to pick out its links."], wiring(ordered, (link) => own.has(link))),
+    children.length > 0 && [html("h2", {}, "Blocks in it"), chips(children.map(blockLink))],
+    block.devices.length > MOST_IN_A_ROW && [html("h2", {}, "Its own devices"), openable(counted(block.devices.length, "device"), block.devices, deviceLink)],
   ];
 }
 
