@@ -21,10 +21,6 @@ class Caption(NamedTuple):
     lines: list[str]
 
 
-def ratio_text(ratio: float) -> str:
-    return words.ratio(ratio) if ratio < float("inf") else "cut off"
-
-
 def network_figures(network: Structure) -> NetworkFigures:
     fabric = network.view.fabric
     return next(own for own in figures(fabric).networks if own.name == fabric.networks[network.view.network].name)
@@ -35,8 +31,8 @@ def network_summary(network: Structure) -> str:
     counts = ((declared.rails, "rail"), (declared.planes, "plane"), (own.islands, "island"))
     parts = [PROTOCOLS.get(own.protocol, own.protocol), *(words.count(n, noun) for n, noun in counts if n > 1)]
     parts += [words.count(own.switches, "switch"), words.count(own.links, "link")]
-    if own.injection:
-        parts += [ratio_text(own.ratio), f"{words.bandwidth(own.bisection)} bisection"]
+    if own.injection and own.ratio:
+        parts += [words.ratio(own.ratio), f"{words.bandwidth(own.bisection)} bisection"]
     return " · ".join(parts)
 
 
@@ -78,9 +74,9 @@ def _role_lines(network: Structure, devices: Ints) -> list[str]:
         spread = [
             f"{_range(counts[devices])} {way}" for counts, way in ((view.downlinks, "down"), (view.uplinks, "up"))
         ]
-        ratio = float(view.ratios[devices].max())
+        ratio = float(view.ratios[devices].max()) if view.speeds_are_known else 0
         lines.append(
-            " · ".join([*(part for part in spread if part.split()[0] != "0"), *[ratio_text(ratio)][: ratio > 0]])
+            " · ".join([*(part for part in spread if part.split()[0] != "0"), *[words.ratio(ratio)][: ratio > 0]])
         )
     elif gpus := int(fabric.model_figure("gpus")[devices].sum()):
         lines.append(words.count(gpus, "GPU"))

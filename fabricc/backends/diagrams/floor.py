@@ -111,7 +111,9 @@ def _tray_legend(fabric: Fabric, laid: Ints, percent: _Scale) -> list[tuple[str,
     entries += [("wire over", f"past the limit of {limit:.0%}")] * bool((trays.fill > limit).any())
     entries.append(("", f"The fullest is {_load(fabric, int(trays.fill.argmax()))}."))
     if unsized := [tray for tray in trays_of(fabric)[: len(fabric.site.halls)] if "tray_width" not in tray.stated]:
-        entries.append(("", f"Trays of no stated width are taken as {unsized[0].tray_width * 1000:.0f} mm wide, and not checked."))
+        entries.append(
+            ("", f"Trays of no stated width are taken as {unsized[0].tray_width * 1000:.0f} mm wide, and not checked.")
+        )
     crossings = laid[hall[trays.a[laid]] != hall[trays.b[laid]]].tolist()
     return entries + [("", f"○ Crossing from {_load(fabric, segment)}.") for segment in crossings]
 
@@ -128,7 +130,12 @@ def _hall(canvas: Canvas, fabric: Fabric, plan: HallPlan) -> None:
 
 
 def _footprint(fabric: Fabric, plan: HallPlan, rack: int) -> Markup:
-    x, y, width, depth = plan.x(fabric.site.racks.x[rack]), plan.y(fabric.site.racks.y[rack]), plan.rack_width, plan.rack_depth
+    x, y, width, depth = (
+        plan.x(fabric.site.racks.x[rack]),
+        plan.y(fabric.site.racks.y[rack]),
+        plan.rack_width,
+        plan.rack_depth,
+    )
     return rect("body", x - width / 2, y - depth / 2, width, depth, 2 if width > 12 else None)
 
 

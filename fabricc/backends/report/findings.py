@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from fabricc.analysis.failures import Failure, worst_failures
-from fabricc.backends.diagrams.captions import ratio_text
 from fabricc.backends.diagrams.markup import Content, Markup, tag
 from fabricc.backends.report.parts import prose, table
 from fabricc.checks import every_check
@@ -65,8 +64,8 @@ def _failure(failure: Failure) -> list[Content]:
         failure.loss,
         failure.role,
         f"{failure.cases:,}",
-        ratio_text(failure.ratio) if failure.bisection else "–",
-        words.bandwidth(failure.bisection),
+        words.ratio(failure.ratio) if failure.bisection else "–",
+        words.bandwidth(failure.bisection) if failure.bisection else "–",
         f"{failure.gpus_degraded:,}",
         tag("strong", "bad", f"{failure.gpus_cut_off:,}") if failure.gpus_cut_off else "0",
         tag("strong", "bad", f"{failure.single_points:,}") if failure.single_points else "",

@@ -8,7 +8,7 @@ from fabricc.analysis.bill import Line, bill
 from fabricc.analysis.figures import NetworkFigures, figures
 from fabricc.analysis.topology import topologies
 from fabricc.backends.diagrams.blocks import structure
-from fabricc.backends.diagrams.captions import network_figures, ratio_text
+from fabricc.backends.diagrams.captions import network_figures
 from fabricc.backends.diagrams.elevations import ACROSS, elevation_drawing
 from fabricc.backends.diagrams.faceplates import faceplate_drawing
 from fabricc.backends.diagrams.floor import floor_drawing
@@ -82,9 +82,9 @@ def _networks(fabric: Fabric) -> Iterator[Markup]:
 
 def _facts(own: NetworkFigures) -> dict[str, str]:
     return {
-        "Worst ratio": ratio_text(own.ratio) if own.injection else "",
+        "Worst ratio": words.ratio(own.ratio) if own.ratio and own.injection else "",
         "Injection": words.bandwidth(own.injection) if own.injection else "",
-        "Bisection": words.bandwidth(own.bisection) if own.injection else "",
+        "Bisection": words.bandwidth(own.bisection) if own.ratio and own.injection else "",
         "Storage": spell(own.storage_bandwidth, "throughput") if own.storage_bandwidth else "",
         "Most hops": str(own.hops or ""),
         "Worst fibre latency": f"{own.fibre_latency:,.0f} ns" if own.fibre_latency else "",
@@ -98,7 +98,9 @@ def _facts(own: NetworkFigures) -> dict[str, str]:
 def _bill(fabric: Fabric) -> Markup:
     headings = ("Network", "Category", "Part", ">Length", ">Quantity", ">Spares", "Order code", ">Price of one")
     parts = groupby(bill(fabric), lambda line: line[:3])
-    return table((*headings, "Its figures are"), (_line(line, not n) for _, same in parts for n, line in enumerate(same)))
+    return table(
+        (*headings, "Its figures are"), (_line(line, not n) for _, same in parts for n, line in enumerate(same))
+    )
 
 
 def _line(line: Line, first: bool) -> list[Content]:
