@@ -1,0 +1,130 @@
+"""`fabricc trace`."""
+
+import argparse
+
+import numpy as np
+
+from fabricc.analysis.lengths import explain_length
+from fabricc.analysis.lookup import Found, NotFound, look_up
+from fabricc.analysis.paths import Paths, shortest_paths
+from fabricc.analysis.topology import topologies
+from fabricc.cli import UsageError
+from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.cli.terminal import aligned
+from fabricc.diagnostics import words
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.identity import cable_ids
+from fabricc.ir.tables import LengthSource
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    parser.add_argument("start", metavar="A", help="a device, DEVICE:PORT or a cable ID")
+    parser.add_argument("end", nargs="?", metavar="B", help="a second device or port, for the paths between the two")
+
+
+def run(args: argparse.Namespace) -> int:
+    fabric, _ = sound_fabric(args.file, args.params, quiet=True)
+    try:
+        start, *end = (look_up(fabric, name) for name in (args.start, args.end) if name is not None)
+    except NotFound as failure:
+        raise UsageError(str(failure)) from None
+    if end:
+        return _between(fabric, start, end[0])
+    if start.kind == "device":
+        print(_device(fabric, start))
+    elif len(start.links):
+        print("\n\n".join(_link(fabric, link) for link in start.links.tolist()))
+    else:
+        print(f"{fabric.end(start.row, start.port)} is free; {_where(fabric, start.row)}")
+    return 0
+
+
+def _where(fabric: Fabric, device: int) -> str:
+    rack, u, site = int(fabric.devices.rack[device]), int(fabric.devices.u[device]), fabric.site
+    if rack < 0:
+        return "in no rack"
+    return f"hall {site.halls[int(site.racks.hall[rack])].name}, rack {site.rack_names[rack]}" + f", U{u}" * bool(u)
+
+
+def _cable(fabric: Fabric, cable: int) -> tuple[str, str]:
+    """Its ID, and what it is."""
+    if cable < 0:
+        return "", "no cable"
+    part, length = int(fabric.cables.part[cable]), float(fabric.cables.length[cable])
+    facts = [f"{words.number(length)} m"] * bool(length) + ([fabric.parts[part].name] if part >= 0 else [])
+    return cable_ids(fabric, np.array([cable]))[0], " ".join(facts)
+
+
+def _device(fabric: Fabric, found: Found) -> str:
+    """Its cables, which on a panel or through one are not the same as its links."""
+    device, legs, links = found.row, fabric.legs, fabric.links
+    own = np.flatnonzero((legs.a_device == device) | (legs.b_device == device))
+    bare = found.links[links.cable[found.links] < 0]
+    runs = [(legs, row, int(legs.link[row]), int(legs.cable[row])) for row in own.tolist()]
+    rows = []
+    ids = dict(zip(legs.cable[own].tolist(), cable_ids(fabric, legs.cable[own]), strict=True))
+    for table, row, link, cable in (*runs, *((links, link, link, -1) for link in bare.tolist())):
+        ends = [(int(table.a_device[row]), int(table.a_port[row])), (int(table.b_device[row]), int(table.b_port[row]))]
+        (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]
+        length = float(fabric.cables.length[cable]) if cable >= 0 else 0
+        state = f"{words.number(length)} m" * bool(length) if links.built[link] else "reserved"
+        cells = (fabric.ports.label[port], ids.get(cable, ""), state, fabric.end(far, far_port), _where(fabric, far))
+        rows.append(((int(fabric.ports.cage[port]), int(fabric.ports.lane[port])), cells))
+    head = f"{fabric.names[device]}: {fabric.model_of(device).name}, {_where(fabric, device)}"
+    head += " (omitted)" * (not fabric.devices.built[device])
+    table_text = aligned([("port", "cable", "length", "far end", ""), *(cells for _, cells in sorted(rows))], [2], "  ")
+    return f"{head}\n{table_text if rows else '  no links'}"
+
+
+def _link(fabric: Fabric, link: int) -> str:
+    links, legs, ports = fabric.links, fabric.legs, fabric.ports
+    facts = [fabric.networks[int(links.network[link])].name, *[words.speed(links.gbps[link])] * bool(links.gbps[link])]
+    network = fabric.networks[int(links.network[link])]
+    facts += [f"rail {links.rail[link]}"] * bool(links.rail[link] and network.rails > 1)
+    facts += [f"plane {links.plane[link]}"] * bool(links.plane[link] and network.planes > 1)
+    facts += ["reserved, not built"] * (not links.built[link])
+
+    def end(device: int, port: int) -> tuple[str, ...]:
+        module = int(fabric.module_parts(np.array([device]), np.array([port]))[0])
+        names = ", ".join(filter(None, (ports.os_name[port], ports.rdma_name[port])))
+        shown = fabric.end(device, port) + f" ({names})" * bool(names)
+        return shown, _where(fabric, device), fabric.parts[module].name if module >= 0 else ""
+
+    rows = [end(int(links.a_device[link]), int(links.a_port[link]))]
+    own = np.flatnonzero(legs.link == link)
+    for leg in own[np.argsort(fabric.cables.segment[legs.cable[own]])].tolist():
+        name, what = _cable(fabric, int(legs.cable[leg]))
+        rows += [
+            (f"  │ {name}" + f": {what}" * bool(what), "", ""),
+            end(int(legs.b_device[leg]), int(legs.b_port[leg])),
+        ]
+    if not len(own):
+        rows += [("  │ no cable", "", ""), end(int(links.b_device[link]), int(links.b_port[link]))]
+    lines = [", ".join(facts), aligned(rows, indent="  ")]
+    if parts := explain_length(fabric, link):
+        source, total = LengthSource(links.source[link]).name.lower(), sum(metres for _, metres in parts)
+        sums = [*parts, (f"run ({source})", total), ("as ordered", float(fabric.link_lengths[link]))]
+        lines += ["", aligned(((what, f"{metres:,.2f} m") for what, metres in sums), [1], "  ")]
+    return "\n".join(lines)
+
+
+def _between(fabric: Fabric, start: Found, end: Found) -> int:
+    if "cable" in (start.kind, end.kind) or start.row == end.row:
+        raise UsageError("paths run between two different devices, or ports of them")
+    found = [(view.network, shortest_paths(view, start, end)) for view in topologies(fabric)]
+    texts = [_paths(fabric, fabric.networks[network].name, paths) for network, paths in found if paths]
+    print("\n\n".join(texts) or f"no network joins {fabric.names[start.row]} and {fabric.names[end.row]}")
+    return 0 if texts else 1
+
+
+def _paths(fabric: Fabric, network: str, paths: Paths) -> str:
+    least, most = (words.number(ns, 0) for ns in (paths.least_ns, paths.most_ns))
+    what = "cables and switches" if paths.switches_timed else "cables alone; the switch's model states no `latency`"
+    latency = f"{least}{f' to {most}' * (least != most)} ns one way ({what})" if paths.most_ns else "lengths unknown"
+    rows = [(fabric.names[paths.devices[0]], _where(fabric, paths.devices[0]))]
+    for link, device in zip(paths.links, paths.devices[1:], strict=True):
+        name, cable = _cable(fabric, int(fabric.links.cable[link]))
+        rows += [(f"  │ {name}", cable), (fabric.names[device], _where(fabric, device))]
+    head = f"{network}: {words.count(paths.hops, 'hop')}, {words.count(paths.equal, 'equal path')}, {latency}"
+    return f"{head}\n{aligned(rows, indent='  ')}"
