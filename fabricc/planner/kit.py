@@ -30,12 +30,12 @@ class Kit:
     manager: Model | None
     ratio: float
 
-    @property
+    @cached_property
     def gpus(self) -> int:
         """In one item."""
         return self.server.gpus * self.servers_in_item
 
-    @property
+    @cached_property
     def protocol(self) -> str:
         return self.switch.protocol or "ethernet"
 
@@ -43,15 +43,15 @@ class Kit:
     def group(self) -> PortGroup:
         return _compute_ports(self.server)
 
-    @property
+    @cached_property
     def rails(self) -> int:
         return self.group.ports
 
-    @property
+    @cached_property
     def data(self) -> PortGroup:
         return self.switch.groups["data"]
 
-    @property
+    @cached_property
     def node_gbps(self) -> float:
         return min(self.group.port_speed, self.data.speed / min(self.data.split))
 
@@ -65,12 +65,12 @@ class Kit:
         matched = [n for n in fast if self.node_gbps / max(data.cage.lanes // n, 1) <= node_lane + EPSILON]
         return max(matched or fast)
 
-    @property
+    @cached_property
     def link_gbps(self) -> float:
         """Between switches."""
         return self.data.speed / self.split
 
-    @property
+    @cached_property
     def ports(self) -> int:
         return self.data.cages // (2 if self.split in self.data.blocks_next else 1) * self.split
 
@@ -85,12 +85,12 @@ class Kit:
     def leaf_downlinks(self) -> int:
         return max((n for n in range(self.ports) if self.leaf_uplinks(n) <= self.beside(n)), default=0)
 
-    @property
+    @cached_property
     def unit_size(self) -> int:
         """The items that fill one leaf on each rail."""
         return max(self.leaf_downlinks // self.servers_in_item, 1)
 
-    @property
+    @cached_property
     def items_on_one_switch(self) -> int:
         return self.ports // (self.rails * self.servers_in_item)
 

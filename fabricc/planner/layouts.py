@@ -1,7 +1,9 @@
 """The sizes worth offering near a target: the target itself, and those around it that come out round."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from fabricc.design.hardware import System
@@ -83,12 +85,24 @@ def _smaller_sizes(kit: Kit, exact: Layout, gpus: int) -> Iterator[Layout]:
     if units == 1:
         yield from _alone(kit, max((n for n in _round_sizes(kit) if n < exact.items), default=0), size)
     else:
-        fewer = range(math.ceil(gpus / kit.gpus / size) - 1, math.ceil(_NEAR_BELOW * gpus / kit.gpus / size) - 1, -1)
-        whole = [one for n in fewer for one in _alone(kit, n * size, size) if one.shape.block.total == n]
-        yield from whole[:1]
-        yield from [one for one in whole if STYLES.index(one.shape.style) < STYLES.index(exact.shape.style)][:1]
+        fewer = range(math.ceil(_NEAR_BELOW * gpus / kit.gpus / size), math.ceil(gpus / kit.gpus / size))
+        yield from _largest_whole(kit, fewer)
+        # A little less may save a tier, or keep the rails joined.
+        simpler = bisect_left(fewer, STYLES.index(exact.shape.style), key=lambda n: _style_number(kit, n))
+        yield from _largest_whole(kit, fewer[:simpler])
         each = gpus // kit.gpus // units
         if each * units > (units - 1) * size:
             yield from _alone(kit, each * units, each)
     if size > 1 and gpus % kit.gpus:
         yield from _alone(kit, gpus // kit.gpus, size)
+
+
+def _largest_whole(kit: Kit, units: range) -> Iterator[Layout]:
+    """The most of these units that make a full block."""
+    designs = ((n, one) for n in reversed(units) for one in _alone(kit, n * kit.unit_size, kit.unit_size))
+    return islice((one for n, one in designs if one.shape.block.total == n), 1)
+
+
+def _style_number(kit: Kit, units: int) -> int:
+    shape = shape_for(kit, units * kit.unit_size, kit.unit_size)
+    return STYLES.index(shape.style) if shape else len(STYLES)

@@ -65,29 +65,32 @@ def shape_for(kit: Kit, items: int, unit_size: int, at_first: int | None = None)
     if not kit.leaf_downlinks or "uplink" in kit.switch.groups:
         return None
     units, first_units = math.ceil(items / unit_size), math.ceil((at_first or items) / unit_size)
-    for style in STYLES[1:]:
+    for style, zones in _choices():
         ranked = []
-        for block in _blocks(kit, style, units):
+        for block in _blocks(kit, style, zones, units):
             if tiers := _switches(kit, style, block, unit_size):
                 built = block.holding(first_units)
                 shares = built.total / block.total, built.zones * built.pods / (block.zones * block.pods), 1, 1
                 cost = sum(count * (1 + share) for count, share in zip(tiers, shares, strict=False))
                 # A unit of one item cannot be built in part, so each unit too many is an item too many.
                 surplus = (built.total, block.total) if unit_size == 1 else ()
-                ranked.append((block.zones, surplus, cost, block.total, block.units, block))
+                ranked.append((surplus, cost, block.total, block.units, block))
         if ranked:
             return Shape(style, min(ranked)[-1], min(items, unit_size))
     return None
 
 
-def _blocks(kit: Kit, style: Style, units: int) -> Iterator[Block]:
+def _choices() -> Iterator[tuple[Style, int]]:
+    for style in STYLES[1:]:
+        yield from ((style, zones) for zones in (range(2, _MOST_ZONES + 1) if style.has_zones else (1,)))
+
+
+def _blocks(kit: Kit, style: Style, zones: int, units: int) -> Iterator[Block]:
     if style.tiers == 2:
         yield Block(1, 1, units)
-        return
-    for zones in range(2, _MOST_ZONES + 1) if style.has_zones else (1,):
-        for in_pod in range(1, min(kit.ports // 2, units) + 1):
-            if (pods := math.ceil(units / (zones * in_pod))) <= kit.ports:
-                yield Block(zones, pods, in_pod)
+    else:
+        for in_pod in range(math.ceil(units / (zones * kit.ports)), min(kit.ports // 2, units) + 1):
+            yield Block(zones, math.ceil(units / (zones * in_pod)), in_pod)
 
 
 def _switches(kit: Kit, style: Style, block: Block, unit_size: int) -> list[int]:
