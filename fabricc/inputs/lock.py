@@ -22,7 +22,7 @@ ENDS = ("a", "b", "a_panel", "b_panel")
 UNNAMED = "\0"  # starts the ID of a cable that was found in place, until it is given one
 _PREAMBLE = "# Written by `fabricc lock`. Keep it beside the design, under version control.\n"
 _FIRST_LINE = re.compile(r"fabricc\s+lock\s+(\d{1,9})[\s,]*", re.IGNORECASE)
-_CONFLICT = re.compile(r"^(<{7}|={7}|>{7}|\|{7})( |$)", re.MULTILINE)
+_CONFLICT = re.compile(r"(<{7}|={7}|>{7}|\|{7})( |$)")
 _WHOLE, _METRES = re.compile(r"[0-9]{0,6}"), re.compile(r"([0-9]{1,6}(\.[0-9]+)?)?")
 _RESTORE = "restore the lock from version control; without it, issued cables may move and their IDs be used again"
 
@@ -43,7 +43,10 @@ class Device(NamedTuple):
 
 
 class Leg(NamedTuple):
-    """A link in a cable. `a` and `b` are the link's ends; a cable that stops at a panel names that too."""
+    """A link in a cable. `a` and `b` are the link's ends; a cable that stops at a panel names that too.
+
+    `leg` is empty for the first, and `segment` counts the cables of a link through panels.
+    """
 
     cable: str
     kind: str
@@ -56,6 +59,7 @@ class Leg(NamedTuple):
     length_m: str = ""
     a_module: str = ""
     b_module: str = ""
+    leg: str = ""
     segment: str = ""
     a_panel: str = ""
     a_panel_port: str = ""
@@ -114,10 +118,11 @@ def lock_text(lock: Lock) -> Iterator[str]:
 
 
 def _line(row: Sequence[str]) -> str:
-    line = ",".join(row)
-    plain = line.count(",") == len(row) - 1 and line[:1] not in "#[<=>|" and '"' not in line and "\n" not in line
-    if plain and "\r" not in line:
-        return line.rstrip(",") + "\n"
+    whole = ",".join(row)
+    line = whole.rstrip(",")
+    plain = whole.count(",") == len(row) - 1 and line[:1] not in "#[<=>|" and line == line.strip()
+    if plain and '"' not in line and "\n" not in line:
+        return line + "\n"
     return ",".join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
 
 
@@ -130,13 +135,7 @@ def read_lock(path: Path) -> Lock:
 
 
 def parse_lock(source: Source) -> Lock:
-    reader = _Reader(source)
-    if conflict := _CONFLICT.search(source.text):
-        way_out = "take whole the side whose cables were issued, then run `fabricc lock` again"
-        raise reader.fault(
-            "holds an unresolved merge conflict", source.text.count("\n", 0, conflict.start()) + 1, way_out
-        )
-    return reader.read()
+    return _Reader(source).read()
 
 
 class _Reader:
@@ -164,12 +163,24 @@ class _Reader:
             line = text.strip()
             if not line.strip(",") or line[0] == "#":
                 continue
+            if line[0] in "<=>|" and _CONFLICT.match(line):
+                way_out = "take whole the side whose cables were issued, then run `fabricc lock` again"
+                raise self.fault("holds an unresolved merge conflict", number, way_out)
             if '"' not in line:
                 yield number, line, line.split(",")
                 continue
             # A quoted cell may run over a line end.
             try:
-                yield number, line, next(csv.reader(chain([text], (more for _, more in lines)), strict=True))
+                yield (
+                    number,
+                    line,
+                    next(
+                        csv.reader(
+                            chain([line + "\n" if line.count('"') % 2 == 0 else text], (more for _, more in lines)),
+                            strict=True,
+                        )
+                    ),
+                )
             except csv.Error:
                 raise self.fault("has a quotation mark out of place", number) from None
 
@@ -188,7 +199,7 @@ class _Reader:
             if section == "end":
                 raise self.fault("goes on after `[end]`", number)
             if line[0] == "[":
-                section = line.rstrip(", ").strip("[]")
+                section = line.rstrip(", ").removeprefix("[").removesuffix("]") if "]" in line else line
                 if section in self._rows or section not in (*headings, "end"):
                     raise self.fault(f"has an unknown or repeated section `[{section}]`", number)
                 self._rows[section], self._lines[section] = [], []
@@ -225,7 +236,7 @@ class _Reader:
             (("a", "b"), devices.__contains__, "it is not among the devices"),
             (("a_panel", "b_panel"), (devices | {""}).__contains__, "it is not among the devices"),
             (("length_m",), _METRES.fullmatch, "it must be a number like 2.5"),
-            (("segment",), _WHOLE.fullmatch, "it must be a whole number"),
+            (("leg", "segment"), _WHOLE.fullmatch, "it must be a whole number"),
         )
         for names, is_sound, why in rules:
             for name in names:

@@ -38,4 +38,6 @@ class Pins:
     lock: "Lock | None" = None
     # For each device of the lock, the row that it is now; negative if it is not made yet, or gone.
     heirs: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Devices of the lock and their cages, in which a new link would cost the issued cable or module there.
+    closed: frozenset[tuple[int, int]] = frozenset()
     breaches: tuple[Breach, ...] = ()

@@ -1,10 +1,12 @@
 """The steps at which a lock acts. With no lock, each does what it always does and imports nothing."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from fabricc.design.design import Design
 from fabricc.diagnostics import Log
+from fabricc.ir.arrays import Ints, rank_within
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
 from fabricc.passes.attach import attach_ports
@@ -58,9 +60,21 @@ def pin_parts(fabric: Fabric) -> Fabric:
     return keep_parts(fabric)
 
 
-def pin_cables(fabric: Fabric) -> Fabric:
+def trunk_fibres(fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Ints) -> tuple[Ints, Ints]:
+    """For each link between two panel ports, its trunk in its bundle and its fibre in that, both from 0."""
+    usual = divmod(rank_within(bundle), size)
+    if not fabric.pins.lock:
+        return usual
+    from fabricc.passes.keep.fibres import keep_fibres
+
+    return keep_fibres(fabric, ends, bundle, size, usual)
+
+
+def pin_cables(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric] | None = None) -> Fabric:
+    """`build` is the whole pipeline, for a second try."""
     if not fabric.pins.lock:
         return fabric
     from fabricc.passes.keep.cables import keep_cables
+    from fabricc.passes.keep.spare_ports import with_spare_ports_closed
 
-    return keep_cables(fabric)
+    return with_spare_ports_closed(keep_cables(fabric), build) if build else keep_cables(fabric)

@@ -1,5 +1,6 @@
 """What differs between two builds, device by device and cable by cable."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from fabricc.field.diff.builds import Build, Cable, Device, End
 
 Action = Literal["add", "move", "replace", "connect", "disconnect", "optics", "relabel", "remove"]
 Item = TypeVar("Item", Cable, Device)
+_REVISION = re.compile(r"-R\d+$")  # of a cable that follows another under a lock
 _GONE = "\0"  # starts the name of a device that only the old build has, so that no new one is taken for it
 
 
@@ -64,6 +66,7 @@ class Difference:
             lambda cable: frozenset(map(frozenset, cable.legs)),
             lambda cable: cable.id,
             lambda cable: cable.legs[0][0],
+            lambda cable: (cable.legs[0][0][0], cable.legs[0][1][0], cable.part, cable.length),
         )
         self.cables: list[CableChange] = []
         for a, b in _paired(cables, new.cables, keys):
@@ -81,7 +84,7 @@ class Difference:
         if old.legs != new.legs and (before := set(map(frozenset, old.legs))) != (
             after := set(map(frozenset, new.legs))
         ):
-            if old.id != new.id and old.length:
+            if new.id.removeprefix(_REVISION.sub("", old.id)).startswith("-R") and old.id != new.id:
                 return "replace"
             return "connect" if before < after else "disconnect" if after < before else "move"
         if self.relocated and any(device in self.relocated for device, _ in _plugs(new)):

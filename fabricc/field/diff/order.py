@@ -135,4 +135,5 @@ class _Crew:
             # A share at a time, so that thousands of leaves with one uplink each do not take thousands of rounds.
             able = [change for change in vital if not self.in_the_way(change)] or list(vital)[:1]
             for change in able[: len(able) // _DEADLOCK_SHARE + 1]:
+                self._service.sever(change)
                 (self._unplug if self.in_the_way(change) else self.do)(change, outage=True)

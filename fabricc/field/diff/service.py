@@ -55,6 +55,10 @@ class Service:
     def unplug(self, change: CableChange) -> None:
         self._doomed.pop(change, None)
 
+    def sever(self, change: CableChange) -> None:
+        """A leaf is cut off. The switches that it is to come back to must stay joined to the rest meanwhile."""
+        self._leaves.update(switch for edge in self._doomed.get(change, ()) for switch in edge)
+
     def finish(self, change: CableChange) -> None:
         self.unplug(change)
         self._done.add(change)

@@ -51,10 +51,21 @@ def keep_cables(fabric: Fabric) -> Fabric:
     fabric = _with_parts(fabric, cable[ours & ~same_part], was[ours & ~same_part])
     return replace(
         fabric,
-        cables=fabric.cables.changed(length=lengths, route=routes),
+        cables=fabric.cables.changed(length=lengths, route=routes, **_shown_ends(fabric)),
         fixed_cable_ids=ids,
         pins=replace(fabric.pins, breaches=found),
     )
+
+
+def _shown_ends(fabric: Fabric) -> dict[str, Ints]:
+    """A trunk's row names the ports of its first fibre, so that a new link in a spare one does not change it."""
+    legs, is_panel = fabric.legs, fabric.of_kind("panel")
+    rows = np.flatnonzero(is_panel[legs.a_device] & is_panel[legs.b_device] & fabric.links.built[legs.link])
+    rows = rows[factorize(legs.cable[rows])[1]]
+    ends = {name: getattr(fabric.cables, name).copy() for name in ("a_device", "a_port", "b_device", "b_port")}
+    for name, column in ends.items():
+        column[legs.cable[rows]] = getattr(legs, name)[rows]
+    return ends
 
 
 def _pair_legs(fabric: Fabric) -> tuple[Ints, Flags, list[Ints]]:
@@ -68,11 +79,15 @@ def _pair_legs(fabric: Fabric) -> tuple[Ints, Flags, list[Ints]]:
     unmoved = np.zeros(len(legs), np.bool_)
     unmoved[pairing.by((legs.a_device, legs.a_port, legs.b_device, legs.b_port), tuple(plugs))] = True
     new, old = (fabric.cables.segment[legs.cable], links.a_device), (issued.segment, issued.a_device)
-    pairing.by((*new, links.a_port), (*old, issued.a_port))
-    pairing.by((*new, links.b_device, links.b_port), (*old, issued.b_device, issued.b_port), links.built)
-    pairing.by((*new, links.b_device), (*old, issued.b_device), links.built)
+    # A trunk belongs to its panels, not to the links that pass through it.
+    is_panel = fabric.of_kind("panel")
+    loose = ~(is_panel[legs.a_device] & is_panel[legs.b_device])
+    pairing.withdraw((lock.ends["a_panel"] >= 0) & (lock.ends["b_panel"] >= 0))
+    pairing.by((*new, links.a_port), (*old, issued.a_port), loose)
+    pairing.by((*new, links.b_device, links.b_port), (*old, issued.b_device, issued.b_port), loose & links.built)
+    pairing.by((*new, links.b_device), (*old, issued.b_device), loose & links.built)
     # A link that was one cable and now passes through panels, or the other way round.
-    pairing.by((links.a_device, links.a_port), (issued.a_device, issued.a_port), links.built)
+    pairing.by((links.a_device, links.a_port), (issued.a_device, issued.a_port), loose & links.built)
     return pairing.old, unmoved, plugs
 
 

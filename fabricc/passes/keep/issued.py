@@ -99,6 +99,9 @@ class Pairing:
         self.old: Ints = np.full(new_rows, -1)
         self._free = np.ones(old_rows, np.bool_)
 
+    def withdraw(self, old: Flags) -> None:
+        self._free &= ~old
+
     def by(self, new: tuple[Ints, ...], old: tuple[Ints, ...], only: Flags | bool = True) -> Ints:
         """Pairs what is left, in order. Returns the new rows that it paired."""
         ours = np.flatnonzero((self.old < 0) & only)

@@ -103,9 +103,15 @@ def _seated(fabric: Fabric, links: Links, between_switches: Flags, locked: Ints)
 
 
 def _promised(fabric: Fabric) -> dict[int, dict[int, bool]]:
-    """By device, the ports of the issued links that are made later, and whether each is hand-written."""
+    """By device, the ports to leave free if possible, and whether each is for a hand-written link."""
     issued = issued_links(fabric, LinkKind.HAND, LinkKind.OUTSIDE, LinkKind.ATTACHED)
     promised: dict[int, dict[int, bool]] = {}
+    for was, cage in sorted(fabric.pins.closed):
+        if (device := int(fabric.pins.heirs[was])) >= 0:
+            modes = (mode for mode in fabric.ports.modes if mode.model == fabric.devices.model[device])
+            for mode in (mode for mode in modes if 0 <= cage - mode.first_cage < mode.group.cages):
+                first = mode.start + (cage - mode.first_cage) * mode.split
+                promised.setdefault(device, {}).update(dict.fromkeys(range(first, first + mode.split), False))
     for devices, ports in ((issued.a_device, issued.a_port), (issued.b_device, issued.b_port)):
         for device, port, kind in zip(devices.tolist(), ports.tolist(), issued.kind.tolist(), strict=True):
             if port >= 0:

@@ -15,7 +15,7 @@ class End(NamedTuple):
 
 
 def seat(ports: Ports, ends: Sequence[End], promised: Mapping[int, bool]) -> list[int]:
-    """`promised` ports hold an attached or hand-written link. The flag says that it displaces the usual one there."""
+    """`promised` ports are taken last, but for those flagged: there a hand-written link displaces the usual one."""
     fill = Counter(int(ports.cage[end.locked]) for end in ends if end.locked >= 0)
     # Half-filled cages of one speed can leave no cage for another; their links then give way.
     packed = [
