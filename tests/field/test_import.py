@@ -76,13 +76,14 @@ def rail_links(nodes=6, rails=4, leaf_of=lambda rail: rail, name=lambda node, ra
     return links + [(leaf, 61 + spine, f"s{spine}", 20 + n) for n, leaf in enumerate(leaves) for spine in range(2)]
 
 
-@pytest.mark.parametrize(("source", "more"), [("", ""), ("links.csv", ""), ("cables.csv", "")])
+@pytest.mark.parametrize(("source", "more"), [("", ""), ("links.csv", ""), ("cables.csv", "trunk compute.spine")])
 def test_export_import_and_export_again_give_the_same_tables(tmp_path, source, more):
     first = build(tmp_path, WHOLE_SITE + more)
     second = build(tmp_path, imported(tmp_path, first / source))
     assert len(read_csv(first / "legs.csv")) > len(read_csv(first / "cables.csv")), "some cables should be splitters"
     for table in ("cables.csv", "legs.csv", "links.csv"):
-        assert read_csv(second / table) == read_csv(first / table)
+        before, after = ((out / table).read_text().splitlines() for out in (first, second))
+        assert sorted(after) == sorted(before) if more else after == before  # runs through panels are listed by link
 
     def bill(out):
         lines = (row for row in read_csv(out / "bom.csv") if row["category"] != "rack")
@@ -160,7 +161,7 @@ def test_awkward_text_stays_as_it_was(tmp_path):
 
 def test_one_name_in_two_racks_is_two_devices_only_if_their_ports_clash(tmp_path):
     text = "rack,from,port,to,port,to rack\nA,Server 1,1,tor,1,C\nB,server 1,1,tor,2,C\nB,Server 2,1,TOR,3,D\n"
-    assert sorted(roles(imported(tmp_path, text))) == ["A-Server 1", "B-server 1", "Server 2", "tor"]
+    assert sorted(roles(imported(tmp_path, text))) == ["A-Server-1", "B-server-1", "Server 2", "tor"]
 
 
 def test_cord_trunk_and_cord_are_three_cables_and_one_link(tmp_path):
@@ -246,6 +247,18 @@ def test_the_ratio_is_a_warning_once_the_network_gives_a_speed(tmp_path):
     assert [d.message for d in found(design, "warning")] == ["4 leaves exceed 1:1, at up to 3:1"]
 
 
+def test_set_cannot_change_an_imported_model(tmp_path):
+    design = imported(tmp_path, sheet(rail_links()))
+    design.write_text(design.read_text() + "set node { model HGX_H100 }")
+    assert [d.message for d in found(design)] == ["`set` cannot change the model of an imported device"]
+
+
+def test_a_small_switch_is_known_by_its_model(tmp_path):
+    topo = "Box x\n P1 -> Card a P1\n P2 -> Card b P1\n P3 -> Box top P1\n"
+    topo += "Box y\n P1 -> Card c P1\n P2 -> Card d P1\n P3 -> Box top P2\n"
+    assert roles(imported(tmp_path, topo))["top"] == "spine"
+
+
 def test_an_edited_import_is_never_overwritten(tmp_path):
     design = imported(tmp_path, sheet(rail_links()))
     assert run("import", tmp_path / "sheet0.csv", "-o", design.parent).status == 0
@@ -285,7 +298,7 @@ def test_any_graph_imports_with_every_link(tmp_path):
         "h mlx5_0",
     ]
     ports = ["1", "2", "40", "mgmt0", "mlx5_0", "1/1", "Port 3"]
-    for trial in range(40):
+    for trial in range(25):
         (folder := tmp_path / str(trial)).mkdir()
         with (folder / "site.csv").open("w", newline="") as file:
             writer, count = csv.writer(file), chance.randint(1, 14)

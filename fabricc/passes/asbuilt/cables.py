@@ -98,12 +98,11 @@ def _links_of(tables: Tables, links: Links, cabled: Flags) -> Ints:
 
 
 def _cables(fabric: Fabric, heads: Legs, segment: Ints, cords: list[Cord], parts: _Parts) -> Cables:
-    """A cable with no stated length has the floor's route, if a `hall` declares both its racks."""
+    """A cable with no stated length has its link's, where a survey of the racks gives one."""
     links, sources = fabric.links, {source.name.lower(): source for source in LengthSource}
     route = np.array([cord.route_m or cord.length_m for cord in cords])
     source = np.array([sources.get(cord.length_source, LengthSource.SURVEYED * bool(cord.length_m)) for cord in cords])
-    declared = np.append(fabric.site.racks.hall < len(fabric.design.floor.halls), False)[fabric.devices.rack]
-    routed = (route == 0) & (segment == 0) & declared[heads.a_device] & declared[heads.b_device]
+    routed = (route == 0) & (segment == 0)
     return Cables.of(
         len(heads),
         network=links.network[heads.link],

@@ -49,7 +49,8 @@ def identify(cabling: Cabling, log: Log) -> Site:
             group.sort(key=lambda unit: -mentions[unit])
             device = _merged(group)
             if len(groups) > 1:
-                device = device._replace(name=unused("-".join(filter(None, (*place(device), device.name))), taken))
+                name = "-".join(" ".join((*place(device), device.name)).split())
+                device = device._replace(name=unused(name, taken))
             elif len({unit.rack.casefold() for unit in group if unit.rack}) > 1:
                 scattered.append(group)
             index.update(dict.fromkeys(group, len(devices)))

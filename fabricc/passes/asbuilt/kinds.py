@@ -32,12 +32,17 @@ def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> No
         for unit, ports in zip(site.units, site.ports, strict=True)
     ]
     guessed = []
+    alike: dict[str, str] = {}  # devices of one model, or named alike, are of one kind
     for device in sorted((d for d, kind in enumerate(kinds) if not kind), key=lambda d: -len(site.neighbours[d])):
         joined_to = {kinds[other] for other in site.neighbours[device]}
-        if joined_to <= {"switch"}:
+        likeness = site.units[device].model or re.sub(r"\d+", "0", site.units[device].name)
+        if joined_to <= {"switch"} and len(site.ports[device]) > 1 and likeness in alike:
+            kinds[device] = alike[likeness]
+        elif joined_to <= {"switch"}:
             kinds[device] = "switch" if _has_high_ports(site.ports[device]) else "node"
         else:
             kinds[device] = "switch" if joined_to - {"", "switch"} or len(site.neighbours[device]) > 1 else "node"
+        alike.setdefault(likeness, kinds[device])
         guessed += [device] * (len(site.ports[device]) > 1 and joined_to <= {"", "switch"})
     site.units = [unit._replace(kind=kind) for unit, kind in zip(site.units, kinds, strict=True)]
     if guessed:

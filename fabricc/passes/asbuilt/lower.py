@@ -24,6 +24,7 @@ from fabricc.passes.asbuilt.networks import protocols
 from fabricc.passes.asbuilt.racks import add_racks
 from fabricc.passes.asbuilt.site import Site, natural
 from fabricc.passes.asbuilt.survey import survey
+from fabricc.passes.overrides import governing
 
 _MOST_GROUPS = 2_000  # of networks, or of roles
 _MOST_CITED = 20
@@ -59,6 +60,7 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
     piece_ends = ends_of(pieces) if site.runs else ends
     tables = Tables(span, imported=True, wires=pieces.wires, ends=piece_ends, link_ends=ends[owners])
     fabric = _add_links(fabric, site, ends, tables, log)
+    _refuse_set_models(fabric, rows)
     return _with_rails(fabric)
 
 
@@ -183,6 +185,12 @@ def _speeds(fabric: Fabric, site: Site, network: Ints, ports: Ints, log: Log) ->
         way_out = f"fill in `gbps`, or state one like `network {first.name}: {first.protocol} {{ speed 400G }}`"
         log.add(note("asbuilt", message, first.span, help=way_out))
     return gbps
+
+
+def _refuse_set_models(fabric: Fabric, rows: Ints) -> None:
+    if (override := governing(fabric, "model", Log())[rows].max()) >= 0:
+        message, span = "`set` cannot change the model of an imported device", fabric.design.overrides[override].span
+        raise Fault(error("invalid-value", message, span, help="fill in `model` in the table of devices"))
 
 
 def _with_rails(fabric: Fabric) -> Fabric:

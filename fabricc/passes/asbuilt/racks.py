@@ -12,7 +12,6 @@ from fabricc.ir.floor import Racks
 from fabricc.passes.asbuilt.site import natural
 
 _IN_A_ROW = 20
-_UNNAMED_HALL = "a"
 
 
 def add_racks(fabric: Fabric, units: list[Unit], span: Span) -> tuple[Fabric, list[int]]:
@@ -47,7 +46,7 @@ def _key(unit: Unit) -> tuple[str, str]:
 
 
 def _hall(firsts: list[Unit], number: int, rack_type: int, span: Span) -> tuple[Hall, Racks]:
-    usual = Hall(span=span, name=firsts[0].hall or _UNNAMED_HALL, rows=1, racks=1)
+    usual = Hall(span=span, name=firsts[0].hall or ("imported" if number else "a"), rows=1, racks=1)
     points = [(unit.x_m, unit.y_m) for unit in firsts if unit.x_m is not None and unit.y_m is not None]
     if len(set(points)) < len(firsts):
         cells = (divmod(index, _IN_A_ROW) for index in range(len(firsts)))
