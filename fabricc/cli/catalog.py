@@ -61,10 +61,8 @@ def _in_full(item: Item, catalog: Catalog) -> str:
     if isinstance(item, Model):
         ports = Ports([item])
         sections += ["\n".join(_group(group, ports)) for group in item.groups.values()]
-    # Codes that were given for other lengths than these no longer apply.
-    if isinstance(item, Cable) and any(item.order_codes) and len(item.order_codes) == len(item.lengths):
-        codes = zip(item.lengths, item.order_codes, strict=True)
-        rows = [(spell(length, "length"), code or "not confirmed") for length, code in codes]
+    if isinstance(item, Cable) and item.codes:
+        rows = [(spell(length, "length"), code or "not confirmed") for length, code in item.codes.items()]
         sections.append(f"order codes\n{aligned(rows, right=[0], indent='  ')}")
     return "\n\n".join(sections)
 

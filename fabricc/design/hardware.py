@@ -134,6 +134,12 @@ class Cable(Item):
     diameter: Diameter = None
     protocol: Protocol = None
 
+    @property
+    def codes(self) -> dict[float, str]:
+        """The order code of each length. Codes from another file than the lengths were given for other lengths."""
+        together = self.where("order_codes").source is self.where("lengths").source
+        return dict(zip(self.lengths, self.order_codes, strict=False)) if together else {}
+
 
 class Generic(Item):
     """A class of vendor-neutral cables, and for fibre their optics, that exists for any cage and split."""
