@@ -15,8 +15,8 @@ ENDS = ("A", "B")
 class Plugs(NamedTuple):
     """In order of cable, end and leg. `leg` is 0 where the end is a single plug.
 
-    `link`, `port` and `far` (a row of this table) are those of its first link. `label` is into `labels`, and names
-    all the ports that it fills.
+    `link`, `port`, `far_port` and `far` (a row of this table) are those of its first link. `label` is into `labels`,
+    and names all the ports that it fills.
     """
 
     cable: Ints
@@ -25,6 +25,7 @@ class Plugs(NamedTuple):
     link: Ints
     device: Ints
     port: Ints
+    far_port: Ints
     far: Ints
     far_ends: Ints
     label: Ints
@@ -46,11 +47,11 @@ def plugs(fabric: Fabric) -> Plugs:
     plug, first = factorize(cable, end, leg)
     far = np.roll(plug, len(legs))
     far_ends = np.bincount(plug[factorize(plug, far)[1]], minlength=len(first))
-    label, labels = _labels(fabric, port[first], largest(plug, port, len(first)), np.bincount(plug))
-    link = np.tile(legs.link, 2)[first]
-    return Plugs(
-        cable[first], end[first], leg[first], link, device[first], port[first], far[first], far_ends, label, labels
-    )
+    highest, lowest = largest(plug, port, len(first)), -largest(plug, -port, len(first), -len(fabric.ports))
+    label, labels = _labels(fabric, port[first], np.where(highest == port[first], lowest, highest), np.bincount(plug))
+    columns = (cable, end, leg, np.tile(legs.link, 2), device, port, np.roll(port, len(legs)), far)
+    cable, end, leg, link, device, port, far_port, far = (column[first] for column in columns)
+    return Plugs(cable, end, leg, link, device, port, far_port, far, far_ends, label, labels)
 
 
 def _fanned(fabric: Fabric) -> Flags:

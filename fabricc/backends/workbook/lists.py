@@ -119,7 +119,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
         schema.END: Column(ends, end),
         "Rail": _positive(rail),
         **{heading: other[heading] for heading in (*("Far hall",) * halls, *schema.FAR_END[:3])},
-        "Far port": Column(plug.labels, plug.label[far]),
+        "Far port": Column(plug.labels, np.where(plug.far_ends[far] > 1, plug.far_port[rows], plug.label[far])),
         **_stock(fabric, cable),
     }
     crew = {name: entries[name].take(cable) for name in schema.CONNECT_CREW if name != schema.CONNECTED}

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from fabricc.analysis.plugs import first_port
 from fabricc.backends.workbook import schema
+from fabricc.backends.workbook.comments import cell_comments
 from fabricc.backends.xlsx.package import seal_of
 from fabricc.diagnostics import Unreadable, limits, read_bytes
 from fabricc.inputs.sheet import Sheet, header_candidates, heading_key, is_workbook, sheets_of
@@ -16,7 +18,8 @@ from fabricc.inputs.sheet_cells import letters
 # A workbook that nobody has saved since it was written need not be read, or only in part.
 SEAL_BLANK, SEAL_ENTRIES = f" format {schema.FORMAT}, blank", f" format {schema.FORMAT}, with entries"
 _WAY_OUT = "nothing was written, so no entry is lost; mend the workbook or move it away"
-_KNOWN = {heading_key(heading): heading for heading in (*schema.WRITTEN, *schema.CREW, schema.CONNECTED)}
+_WRITTEN = set[str]().union(*schema.WRITTEN.values())
+_KNOWN = {heading_key(heading): heading for heading in (*sorted(_WRITTEN), *schema.CREW, schema.CONNECTED)}
 _SHOWN = {schema.PULL: schema.PULL_CREW, schema.CONNECT: schema.CONNECT_CREW}
 _SWAPPED = (*schema.FAR_END, *schema.NEAR_END, *schema.DESCRIPTION[8:])
 _UNSWAPPED = (*schema.NEAR_END, *schema.FAR_END, *schema.DESCRIPTION[8:])
@@ -69,12 +72,13 @@ def _read(data: bytes, name: str, untouched: bool) -> Iterator[Sighting]:
     for sheet in sheets:
         if schema.kind_of(sheet.name) == schema.AS_ISSUED:
             _require_format(sheet, name)
-            issued.update((row.cable, row.entries) for row in _sightings(sheet, name, {}))
+            issued.update((row.cable, row.entries) for row in _sightings(sheet, name, {}, {}))
     if all(schema.kind_of(sheet.name) != schema.CABLES for sheet in sheets):
         raise Unreadable(f"cannot read the crew's entries in {name}: it has no sheet called `{schema.CABLES}`")
+    comments = cell_comments(data, name)
     for sheet in sheets:
         if (kind := schema.kind_of(sheet.name)) != schema.AS_ISSUED:
-            yield from _sightings(sheet, name, {} if kind == schema.SET_ASIDE else issued)
+            yield from _sightings(sheet, name, {} if kind == schema.SET_ASIDE else issued, comments.get(sheet.name, {}))
 
 
 def _require_format(sheet: Sheet, name: str) -> None:
@@ -87,20 +91,22 @@ def _require_format(sheet: Sheet, name: str) -> None:
             )
 
 
-def _sightings(sheet: Sheet, name: str, issued: dict[str, Entries]) -> Iterator[Sighting]:
+def _sightings(sheet: Sheet, name: str, issued: dict[str, Entries], comments: dict[int, str]) -> Iterator[Sighting]:
     if not any(map(any, sheet.rows)):
         return
     kind, (header, headings) = schema.kind_of(sheet.name), _headings(sheet, name)
     at = {heading: position for position, heading in enumerate(headings)}
-    entered = [heading for heading in headings if heading not in schema.WRITTEN]
+    entered = [heading for heading in headings if heading not in schema.WRITTEN[kind]]
     cable_at, cells_of = at[schema.ID], itemgetter(*(at[heading] for heading in entered), at[schema.ID])
     described, near_first, far_first = (
         [at.get(heading) for heading in order] for order in (schema.DESCRIPTION, _UNSWAPPED, _SWAPPED)
     )
     for index, row in enumerate(sheet.rows):
         *cells, cable = cells_of(row) if entered else (row[cable_at],)
+        if not any(cells) and cable not in issued and index not in comments:
+            continue
         # A sort that took the heading row along leaves cables above it. A title above it has no ID.
-        if (not any(cells) and cable not in issued) or row == sheet.rows[header] or (index < header and not cable):
+        if row == sheet.rows[header] or (index < header and not cable):
             continue
         columns, positions = entered, described
         if kind == schema.CONNECT:
@@ -111,6 +117,8 @@ def _sightings(sheet: Sheet, name: str, issued: dict[str, Entries]) -> Iterator[
         for port in (3, 7):
             description[port] = (label := description[port]) and first_port(label)
         before = issued.get(cable, {})
+        if index in comments:
+            yield Sighting(cable, tuple(description), {"Note": comments[index]}, {})
         yield Sighting(
             cable,
             tuple(description),
@@ -125,14 +133,14 @@ def _sightings(sheet: Sheet, name: str, issued: dict[str, Entries]) -> Iterator[
 
 def _headings(sheet: Sheet, name: str) -> tuple[int, list[str]]:
     """The heading row, and a name of its own for each column."""
-    needed = {schema.ID, schema.END} if schema.kind_of(sheet.name) == schema.CONNECT else {schema.ID}
-    candidates = (*header_candidates(sheet), *(n for n, row in enumerate(sheet.rows) if schema.ID in row))
-    for header in candidates:
+    kind = schema.kind_of(sheet.name)
+    needed = {schema.ID, schema.END} if kind == schema.CONNECT else {schema.ID}
+    for header in chain(header_candidates(sheet), (n for n, row in enumerate(sheet.rows) if schema.ID in row)):
         headings = [_KNOWN.get(heading_key(text), text) for text in sheet.rows[header]]
-        if needed <= set(headings) and len(schema.WRITTEN.intersection(headings)) + ("Pulled" in headings) > 1:
+        if needed <= set(headings) and sum(heading_key(text) in _KNOWN for text in headings) > 1:
             for position, heading in enumerate(headings):
-                if not heading or heading in headings[:position]:
-                    headings[position] = f"{heading or 'Column'} {letters(position)}"
+                if not heading or heading in headings[:position] or heading in _WRITTEN - schema.WRITTEN[kind]:
+                    headings[position] = f"{heading or 'Column'} ({letters(position)})"
             return header, headings
     missing = " and ".join(f"`{heading}`" for heading in sorted(needed))
     raise Unreadable(

@@ -14,12 +14,14 @@ _COPY = re.compile(r"([0-9]{3,9})-(.+\.xlsx)")
 
 def returned_copies(folder: Path, edited: Mapping[str, bytes]) -> Iterator[Output]:
     """The earlier copies are yielded too, or they would be removed as stale."""
-    number = 0
+    number, new = 0, dict(edited)
     for path in sorted((folder / RETURNED_FOLDER).glob("*.xlsx")):
         if (named := _COPY.fullmatch(path.name)) and path.is_file():
             number = max(number, int(named[1]))
+            if named[2] in new and new[named[2]] == path.read_bytes():
+                del new[named[2]]
             yield Output(f"{RETURNED_FOLDER}/{path.name}", partial(_write, path))
-    for name, data in edited.items():
+    for name, data in new.items():
         number += 1
         yield Output(f"{RETURNED_FOLDER}/{number:03}-{name}", partial(_write, data))
 

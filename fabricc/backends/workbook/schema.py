@@ -22,12 +22,15 @@ A_END, B_END = (tuple(f"{end} {field}" for field in ("rack", "U", "device", "por
 NEAR_END, FAR_END = ("Rack", "U", "Device", "Port"), ("Far rack", "Far U", "Far device", "Far port")
 DESCRIPTION = (*A_END, *B_END, PART, LENGTH, LEGS)
 
-# Any heading that is not here, or the crew's, belongs to a column that somebody added.
+# What fabricc fills in on each sheet. Any other column is the crew's, even one that they added.
+_ENDS = [f"{end} {field}" for end in "AB" for field in ("hall", "side", "OS port", "module")]
+_MASTER = ("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", "Medium", "Length source", CHANGED)
 WRITTEN = {
-    *(ID, END, WHY, CHANGED, *DESCRIPTION, *NEAR_END, *FAR_END),
-    *("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", "No.", "Of", "Medium", "Length source"),
-    *("Hall", "Side", "Module", "Far hall"),
-    *(f"{end} {field}" for end in "AB" for field in ("hall", "side", "OS port", "module")),
+    CABLES: {ID, *DESCRIPTION, *_ENDS, *_MASTER},
+    PULL: {ID, *DESCRIPTION, *_ENDS, "Rail", "Bundle", "No.", "Of"},
+    CONNECT: {ID, END, *NEAR_END, *FAR_END, PART, LENGTH, "Hall", "Far hall", "Side", "Module", "Rail"},
+    SET_ASIDE: {ID, WHY, *DESCRIPTION},
+    AS_ISSUED: {ID},
 }
 
 _SHEET = re.compile(rf"({CABLES}|{PULL}|{CONNECT}|{SET_ASIDE}|{AS_ISSUED})( \d+)?", re.IGNORECASE)
