@@ -49,9 +49,19 @@ def plugs(fabric: Fabric) -> Plugs:
     far_ends = np.bincount(plug[factorize(plug, far)[1]], minlength=len(first))
     highest, lowest = largest(plug, port, len(first)), -largest(plug, -port, len(first), -len(fabric.ports))
     label, labels = _labels(fabric, port[first], np.where(highest == port[first], lowest, highest), np.bincount(plug))
-    columns = (cable, end, leg, np.tile(legs.link, 2), device, port, np.roll(port, len(legs)), far)
-    cable, end, leg, link, device, port, far_port, far = (column[first] for column in columns)
-    return Plugs(cable, end, leg, link, device, port, far_port, far, far_ends, label, labels)
+    return Plugs(
+        cable=cable[first],
+        end=end[first],
+        leg=leg[first],
+        link=np.tile(legs.link, 2)[first],
+        device=device[first],
+        port=port[first],
+        far_port=np.roll(port, len(legs))[first],
+        far=far[first],
+        far_ends=far_ends,
+        label=label,
+        labels=labels,
+    )
 
 
 def _fanned(fabric: Fabric) -> Flags:

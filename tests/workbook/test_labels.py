@@ -55,11 +55,11 @@ def test_a_template(tmp_path):
 
 
 def test_a_label_too_wide_for_its_tape_is_an_error():
-    design = SITE + 'labels {{ text "{{cable}}"; width {} }}'
-    assert not found(design.format(len("COM-LEAF1.1.1-5.1")))
-    (error,) = found(design.format(16))
+    design = SITE + 'labels { text "{cable}"; width widest }\nparam widest = 16'
+    assert not found(design, widest=len("COM-LEAF1.1.1-5.1"))
+    (error,) = found(design)
     assert (error.code, error.message) == ("label-width", "16 labels are wider than 16 characters")
-    assert error.span.text == "width 16" and "COM-LEAF1.1.1-5.1" in error.examples[0]
+    assert error.span.text == "width widest" and "COM-LEAF1.1.1-5.1" in error.examples[0]
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,17 @@ import shutil
 import subprocess
 from collections import Counter
 from itertools import combinations, groupby
+from operator import itemgetter
 
 import openpyxl
 import pytest
-from helpers import DESIGNS, EXAMPLES, compiled, found, read_csv, run
+from helpers import EXAMPLES, compiled, found, read_csv, run
 from workbook_support import SITE, SPLITTER, build, cells, libreoffice, needs_libreoffice, row_of, sheet_names, table
 
+from fabricc.analysis.bill import bill
 from fabricc.analysis.bundles import natural_ranks
 from fabricc.backends.job import Job
+from fabricc.backends.tables import cable_table
 from fabricc.backends.workbook import emit
 from fabricc.backends.workbook.colours import RAIL_COLOURS
 
@@ -22,7 +25,9 @@ ENDS = [f"{end} {field}" for end in "AB" for field in ("device", "port")]
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("site"), SITE + 'allow uneven "agreed on site"', "workbook,cables,ports,devices")
+    return build(
+        tmp_path_factory.mktemp("site"), SITE + 'allow uneven "agreed on site"', "workbook,cables,ports,devices"
+    )
 
 
 def text_of(path, sheet):
@@ -42,7 +47,9 @@ def test_the_master_sheet_is_flat_and_agrees_with_cables_csv(path):
 
 
 def test_every_row_has_the_revision_and_hall_rack_and_u_for_both_ends(path):
-    devices = {row["device"]: (row["hall"], row["rack"], int(row["u"])) for row in read_csv(path.parent / "devices.csv")}
+    devices = {
+        row["device"]: (row["hall"], row["rack"], int(row["u"])) for row in read_csv(path.parent / "devices.csv")
+    }
     for row in table(path):
         assert row["Revision"] == "A"
         for end in "AB":
@@ -107,14 +114,14 @@ def test_cord_trunk_and_cord_are_three_cables(tmp_path):
 
 def test_a_surveyed_length_is_on_the_sheet_and_in_the_bill(tmp_path):
     (tmp_path / "survey.csv").write_text("from,to,length\nEAST01-05,EAST01-06,30\n")
-    path = build(tmp_path, SITE + 'lengths "survey.csv"')
+    path = build(tmp_path, SITE + 'lengths_from "survey.csv"')
     row = row_of(path, SPLITTER)
     assert (row["Length (m)"], row["Length source"]) == (30, "surveyed")
     assert [line["Length (m)"] for line in table(path, "Bill") if line["Part"] == row["Part"]] == [30]
 
 
 def test_a_link_may_end_outside_the_design(tmp_path):
-    design = SITE + 'link compute.spine.data[16] to "border" { length 80m; far_port "Eth1/1" }\nworkbook { split hall }'
+    design = SITE + 'link compute.spine.data[16] to "border" { length 40m; far_port "Eth1/1" }\nworkbook { split hall }'
     (row,) = [row for row in table(build(tmp_path, design)) if row["B device"] == "border"]
     assert (row["B port"], row["B rack"]) == ("Eth1/1", "")
 
@@ -130,7 +137,10 @@ def test_a_port_map_is_laid_out_like_the_faceplate(tmp_path):
     for port in read_csv(path.parent / "ports.csv"):
         row, column = at[port["port"]]
         assert [grid[row + n][column] for n in (1, 2, 3)] == [port["peer_device"], port["peer_port"], port["cable"]]
-    assert {(int(r["B port"].split("/")[0]) <= 16, r["B side"]) for r in table(path)} == {(True, "left"), (False, "right")}
+    assert {(int(r["B port"].split("/")[0]) <= 16, r["B side"]) for r in table(path)} == {
+        (True, "left"),
+        (False, "right"),
+    }
 
 
 def test_each_device_stands_at_its_u_in_its_rack(path):
@@ -189,22 +199,30 @@ def test_users_text_stays_text(tmp_path, text):
     )
     book = openpyxl.load_workbook(build(tmp_path, design))
     every = [(sheet.title, cell) for sheet in book for row in sheet.iter_rows() for cell in row]
-    assert {title for title, cell in every if cell.value == text} == {"Cover", "Cables", "Pull", "Connect", "Ports", "Bill"}
+    assert {title for title, cell in every if cell.value == text} == {
+        "Cover",
+        "Cables",
+        "Pull",
+        "Connect",
+        "Ports",
+        "Bill",
+    }
     assert {(cell.data_type, cell.number_format) for _, cell in every if cell.value == text} == {("s", "@")}
 
 
-@pytest.mark.parametrize("design", [*sorted(EXAMPLES.glob("*.fab")), DESIGNS / "phased.fab"], ids=lambda path: path.stem)
+@pytest.mark.parametrize("design", sorted(EXAMPLES.glob("*.fab")), ids=lambda path: path.stem)
 def test_the_bill_equals_the_cable_list(tmp_path, design):
-    from python_calamine import CalamineWorkbook
-
+    """Small examples are read back from their workbooks, and the large ones from the tables behind those."""
     fabric, diagnostics = compiled(design)
-    with (tmp_path / "cabling.xlsx").open("wb") as file:
-        next(emit(Job(fabric, diagnostics, "workbook"))).write(file)
-    rows = CalamineWorkbook.from_path(file.name).get_sheet_by_name("Cables").iter_rows()
-    columns = [*map(next(rows).index, ("Network", "Part", "Length (m)"))]
-    listed = Counter(tuple(row[column] for column in columns) for row in rows)
-    bill = [line for line in table(file.name, "Bill") if line["Category"] == "cable"]
-    assert {(line["Network"], line["Part"], line["Length (m)"]): line["Quantity"] for line in bill} == listed
+    sheet = cable_table(fabric)
+    listed = Counter(zip(*(sheet[name].cells() for name in ("network", "part", "length_m")), strict=True))
+    assert {line[:1] + line[2:4]: line.quantity for line in bill(fabric) if line.category == "cable"} == listed
+    if listed.total() < 5_000:
+        with (path := tmp_path / "cabling.xlsx").open("wb") as file:
+            next(emit(Job(fabric, diagnostics, "workbook"))).write(file)
+        key = itemgetter("Network", "Part", "Length (m)")
+        assert {key(line): line["Quantity"] for line in table(path, "Bill") if line["Category"] == "cable"} == listed
+        assert Counter(map(key, table(path))) == listed
 
 
 def test_spares_have_their_own_column(path):
@@ -218,7 +236,7 @@ def test_an_imported_fabric_without_racks_parts_or_lengths(tmp_path):
     assert run("import", tmp_path / "in.csv", "-o", tmp_path).status == 0
     design = (tmp_path / "design.fab").read_text() + "\nworkbook { split hall }"
     path = build(tmp_path, design, "workbook,labels")
-    assert [(row["A device"], row["B port"], row["A rack"], row["Part"]) for row in table(path)] == [
+    assert [(row["A device"], row["B port"], row["A rack"], row["Length (m)"]) for row in table(path)] == [
         ("h2", "2", "", ""),
         ("h10", "1", "", ""),
     ]

@@ -8,7 +8,7 @@ from fabricc.ir.arrays import Ints, largest
 from fabricc.ir.fabric import Fabric
 
 # Light and dark take turns and no two are equally light, so rails differ on a grey print too. Black reads on all.
-RAIL_COLOURS = ("FFF9C4", "6FA8DC", "D5F0D0", "E57373", "FFD08A", "A58AD6", "8FD8D2", "C9B49A")
+RAIL_COLOURS = ("FFF8BA", "7BB9F0", "BDE9BF", "EC6B68", "FFC165", "AD8BE3", "C8F1F6", "C7B8AB")
 
 
 def rail_fills(rails: Ints) -> Fills:

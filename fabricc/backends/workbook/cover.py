@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fabricc.analysis.figures import figures
+from fabricc.analysis.lengths import assumptions
 from fabricc.backends.columns import row_count
 from fabricc.backends.job import Job
 from fabricc.backends.workbook import schema
@@ -17,7 +18,7 @@ from fabricc.ir.arrays import Ints, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
 
-_WIDTHS = (19, *[11] * 8)
+_WIDTHS = (28, *[10] * 8)
 _WARNING = Style(size=10, bold=True, ink="B71C1C")
 _SHEETS = {
     schema.SET_ASIDE: "Entries for cables that have changed or gone. Delete a row once it has been dealt with.",
@@ -32,7 +33,7 @@ _SHEETS = {
 _SOURCES = {
     LengthSource.SURVEYED: "measured on site",
     LengthSource.ROUTED: "worked out along the trays of the stated floor",
-    LengthSource.ASSUMED: "worked out on an assumed floor",
+    LengthSource.ASSUMED: "worked out on a floor or a route that is only assumed",
 }
 
 
@@ -44,7 +45,7 @@ def add_cover(
     page.title(f"Cabling: {fabric.design.name}" + (f", {share.title}" if share.title else ""))
     page.text(fabric.design.paperwork.revision or "not stated", Style(size=11), label="Revision")
     if guessed := np.count_nonzero((cables.source[share.cables] == 0) & (cables.length[share.cables] > 0)):
-        page.text(f"Do not order from this: {words.subject(int(guessed), 'length', 'are')} only assumed.", _WARNING)
+        page.text(f"Survey before ordering: {words.subject(int(guessed), 'length', 'are')} only assumed.", _WARNING)
     if carried.set_aside and not share.title:
         rows = words.subject(row_count(carried.set_aside), "row", "are")
         page.text(f"Some cables with entries have changed or gone: {rows} on {schema.SET_ASIDE}.", _WARNING)
@@ -107,6 +108,8 @@ def _lengths(page: Page, fabric: Fabric, rows: Ints) -> None:
             page.text(f"{words.count(int(counts[source]), 'cable')}, {meaning}", label=source.name.capitalize())
     if not known.all():
         page.text(words.count(int(np.count_nonzero(~known)), "cable"), label="No length known")
+    for subject, value in assumptions(fabric):
+        page.text(value, label=subject)
     spares = fabric.design.paperwork.spares
     share = f"{words.number(spares * 100)}% of cables and optics, rounded up on each line of the bill"
     page.text(share if spares else "none", label="Spares")

@@ -95,7 +95,7 @@ def rows_xml(grid: Grid, first_row: int, strings: Strings) -> Iterator[str]:
 
 def _pieces(grid: Grid, strings: Strings) -> Iterator[_Piece]:
     """All of a row that follows its number."""
-    heights, codes = used(Column(range(_TALLEST + 1), np.minimum(grid.heights, _TALLEST)))
+    heights, codes = used(Column(range(_TALLEST + 1), grid.heights.astype(np.int32).clip(1, _TALLEST)))
     yield np.array([f'" ht="{points}" customHeight="1">' for points in heights], object), codes
     for column, style in zip(grid.columns, grid.styles, strict=True):
         values, codes = used(column)
