@@ -93,7 +93,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     fabric = route_links(fabric, log)
     progress("choosing media")
     fabric = make_cables(fabric, choose_media(fabric, log))
-    return pin_cables(add_asbuilt_cables(fabric, log))
+    return pin_cables(add_asbuilt_cables(fabric, log), build_fabric)
 
 
 def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:

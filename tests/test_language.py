@@ -126,6 +126,7 @@ MISTAKES = {
     "param units = 2\nnode dgx[unit]: DGX_H100": ("unknown-name", "did you mean `units`"),
     "param a = b + 1\nparam b = 1\nnode dgx[a]: DGX_H100": ("unknown-name", "above"),
     "node dgx: DGX_H10": ("unknown-name", "did you mean `DGX_H100`"),
+    SMALL.replace("QM9700", "QM970"): ("unknown-name", "did you mean `QM9700`"),
     "node dgx: QM9700": ("invalid-value", "is a switch"),
     "node dgx: GB200_NVL72": ("invalid-value", "unit nvl"),
     "node my-node: DGX_H100": ("syntax", "write `_`"),

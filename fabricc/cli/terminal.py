@@ -16,6 +16,9 @@ _MOST_DIAGNOSTICS = 100
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     colour, found = _is_terminal() and not os.environ.get("NO_COLOR"), list(diagnostics)
+    if any(diagnostic.severity == "error" for diagnostic in found):
+        # Notes would scroll the errors out of sight.
+        found = [diagnostic for diagnostic in found if diagnostic.severity != "note"]
     for diagnostic in found[:_MOST_DIAGNOSTICS]:
         print(as_text(diagnostic, colour), end="\n\n", file=sys.stderr)
     if len(found) > _MOST_DIAGNOSTICS:

@@ -14,7 +14,7 @@ from fabricc.cli.terminal import aligned
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import cable_ids
-from fabricc.ir.tables import LengthSource
+from fabricc.ir.tables import Legs, LengthSource, Links
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,10 +61,13 @@ def _device(fabric: Fabric, found: Found) -> str:
     device, legs, links = found.row, fabric.legs, fabric.links
     own = np.flatnonzero((legs.a_device == device) | (legs.b_device == device))
     bare = found.links[links.cable[found.links] < 0]
-    runs = [(legs, row, int(legs.link[row]), int(legs.cable[row])) for row in own.tolist()]
+    runs: list[tuple[Legs | Links, int, int, int]] = [
+        (legs, row, int(legs.link[row]), int(legs.cable[row])) for row in own.tolist()
+    ]
+    runs += [(links, link, link, -1) for link in bare.tolist()]
     rows = []
     ids = dict(zip(legs.cable[own].tolist(), cable_ids(fabric, legs.cable[own]), strict=True))
-    for table, row, link, cable in (*runs, *((links, link, link, -1) for link in bare.tolist())):
+    for table, row, link, cable in runs:
         ends = [(int(table.a_device[row]), int(table.a_port[row])), (int(table.b_device[row]), int(table.b_port[row]))]
         (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]
         length = float(fabric.cables.length[cable]) if cable >= 0 else 0
@@ -79,8 +82,8 @@ def _device(fabric: Fabric, found: Found) -> str:
 
 def _link(fabric: Fabric, link: int) -> str:
     links, legs, ports = fabric.links, fabric.legs, fabric.ports
-    facts = [fabric.networks[int(links.network[link])].name, *[words.speed(links.gbps[link])] * bool(links.gbps[link])]
     network = fabric.networks[int(links.network[link])]
+    facts = [network.name, *[words.speed(links.gbps[link])] * bool(links.gbps[link])]
     facts += [f"rail {links.rail[link]}"] * bool(links.rail[link] and network.rails > 1)
     facts += [f"plane {links.plane[link]}"] * bool(links.plane[link] and network.planes > 1)
     facts += ["reserved, not built"] * (not links.built[link])

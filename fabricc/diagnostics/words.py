@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from os.path import commonprefix
 
 EXAMPLES = 3
 
@@ -58,6 +59,12 @@ def suggest(wrong: str, known: Iterable[str], what: str = "") -> str:
     import difflib
 
     names = {name.casefold(): name for name in known}
-    if close := difflib.get_close_matches(wrong.casefold(), names, n=1, cutoff=0.6):
-        return f"did you mean `{names[close[0]]}`?"
+    wrong = wrong.casefold()
+    if close := difflib.get_close_matches(wrong, names, n=8, cutoff=0.6):
+        # Of names that are equally alike, one that starts the same is the likelier.
+        best = max(
+            close,
+            key=lambda name: (difflib.SequenceMatcher(None, name, wrong).ratio(), len(commonprefix([name, wrong]))),
+        )
+        return f"did you mean `{names[best]}`?"
     return f"{what}: {listed((f'`{name}`' for name in names.values()), most=24)}" if what and names else ""
