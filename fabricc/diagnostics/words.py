@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from os.path import commonprefix
 
 EXAMPLES = 3
 
@@ -64,7 +63,7 @@ def suggest(wrong: str, known: Iterable[str], what: str = "") -> str:
         # Of names that are equally alike, one that starts the same is the likelier.
         best = max(
             close,
-            key=lambda name: (difflib.SequenceMatcher(None, name, wrong).ratio(), len(commonprefix([name, wrong]))),
+            key=lambda name: (difflib.SequenceMatcher(None, name, wrong).ratio(), name.startswith(wrong)),
         )
         return f"did you mean `{names[best]}`?"
     return f"{what}: {listed((f'`{name}`' for name in names.values()), most=24)}" if what and names else ""
