@@ -64,3 +64,22 @@ def test_graphviz_reads_every_link_of_a_small_fabric():
     assert drawn == Counter(
         (link["a_device"], link["b_device"]) for link in rows(fabric_of(HERE / "small.fab"), "links")
     )
+
+
+@needs_dot
+def test_graphviz_draws_hostile_names_as_they_are():
+    dot = files_of(HERE / "hostile.fab")["diagrams/floor.dot"]
+    drawn = {step.get("text") for node in read_by_graphviz(dot)["objects"] for step in node.get("_ldraw_", ())}
+    assert set(fabric_of(HERE / "hostile.fab").names) <= drawn
+
+
+def test_more_rails_and_roles_than_fit_are_gathered_into_fewer_boxes():
+    nodes = "\n".join(f"node n{n}[2]: Wide" for n in range(30))
+    design = f"""
+        server Wide {{ ports nic[64]: QSFP112 {{ speed 400G }} }}
+        {nodes}
+        network wide: infiniband {{ rails 64; tier leaf: QM9700 over {", ".join(f"n{n}.nic" for n in range(30))} per rail }}
+    """
+    svg = files_of(design)["diagrams/wide.svg"]
+    assert float(ElementTree.fromstring(svg).get("width")) < 1450
+    assert {"60 × nodes", "64 × QM9700"} <= set(texts(svg))

@@ -58,7 +58,7 @@ def structure(fabric: Fabric, network: int) -> Structure:
     traits = {
         "role": devices.role,
         "sort": np.where(fabric.of_kind("switch") & ~view.switches, -1, devices.role),
-        "model": devices.model,
+        "model": np.unique([model.name for model in fabric.models], return_inverse=True)[1][devices.model],
         "plane": devices.plane * (view.switches & (declared.planes > 1)),
         "rail": devices.rail * (view.switches & (declared.rails > 1)),
     }

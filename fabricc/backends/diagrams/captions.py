@@ -1,5 +1,6 @@
 """The words on a topology diagram. Counts are of the whole network, whatever part of it is drawn."""
 
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 import numpy as np
@@ -120,7 +121,9 @@ def name_range(fabric: Fabric, devices: Ints) -> str:
 
 
 def short_names(names: list[str]) -> list[str]:
-    """What tells names apart: they lose the start and the end that all share, but no number is cut."""
+    """What tells names apart: they lose the start and the end that all share, but no word or number is cut."""
+    if len(names) == 1:
+        return names
     start = _shared_start(names)
     end = _shared_start([name[start:][::-1] for name in names])
     return [name[start : len(name) - end] or name for name in names]
@@ -129,4 +132,5 @@ def short_names(names: list[str]) -> list[str]:
 def _shared_start(names: list[str]) -> int:
     first, last = min(names), max(names)
     length = next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
-    return len(first[:length].rstrip("0123456789"))
+    within_word = any(name[length : length + 1].isalpha() for name in names)
+    return len(first[:length].rstrip(ascii_letters * within_word + digits))

@@ -10,7 +10,7 @@ from fabricc.backends.diagrams.canvas import Canvas, line, rail_style, rect, tex
 from fabricc.backends.diagrams.markup import address, tag
 from fabricc.backends.diagrams.samples import Sample, coverage, samples
 from fabricc.diagnostics import words
-from fabricc.ir.arrays import Ints, groups
+from fabricc.ir.arrays import Ints, groups, rank_within
 from fabricc.ir.fabric import Fabric
 
 ACROSS = 6
@@ -30,6 +30,21 @@ def device_styles(fabric: Fabric) -> list[str]:
         "planned" if not built else rail_style(rail) if kinds[role] == "switch" else kinds[role]
         for role, built, rail in zip(fabric.devices.role.tolist(), fabric.devices.built.tolist(), rails, strict=True)
     ]
+
+
+@once
+def side_by_side(fabric: Fabric) -> tuple[Ints, Ints]:
+    """For each device, its place among those that share its rack units, and their number. Imported ones may share."""
+    devices = fabric.devices
+    mounted = np.flatnonzero((devices.rack >= 0) & (devices.u > 0))
+    bottom = devices.rack.astype(np.int64) * 100_000 + devices.u
+    mounted = mounted[np.argsort(bottom[mounted], kind="stable")]
+    height = fabric.model_figure("height")[mounted]
+    reached = np.maximum.accumulate(bottom[mounted] + np.where(height > 0, height, 1))
+    shelf = np.cumsum(bottom[mounted] >= np.append(0, reached)[:-1])
+    place, sharing = np.zeros(len(devices), np.int64), np.ones(len(devices), np.int64)
+    place[mounted], sharing[mounted] = rank_within(shelf), np.bincount(shelf)[shelf]
+    return place, sharing
 
 
 @once
@@ -95,14 +110,17 @@ def _rack(canvas: Canvas, fabric: Fabric, sample: Sample, left: float, top: floa
 
 def _device(canvas: Canvas, fabric: Fabric, device: int, style: str, place: tuple[float, float, float]) -> None:
     (x, y, height), name, model = place, fabric.names[device], fabric.model_of(device).name
-    ink, middle = "middle light" if style.startswith("rail") else "middle", x + _INSIDE / 2
-    parts = [rect("body", x + 0.5, y + 0.5, _INSIDE - 1, max(height - 1, 0.3), 1.5)]
+    before, sharing = (int(column[device]) for column in side_by_side(fabric))
+    width = _INSIDE / sharing
+    x += before * width
+    ink, middle = "middle light" if style.startswith("rail") else "middle", x + width / 2
+    parts = [rect("body", x + 0.5, y + 0.5, max(width - 1, 0.3), max(height - 1, 0.3), 1.5)]
     if style == "planned":
         canvas.thing(style, "kept for a later phase", None, parts)
         return
     if height >= 30:
-        parts.append(text(ink, middle, y + height / 2 - 2, name, 11, _INSIDE - 6))
-        parts.append(text(ink, middle, y + height / 2 + 11, model, 9, _INSIDE - 6))
+        parts.append(text(ink, middle, y + height / 2 - 2, name, 11, width - 6))
+        parts.append(text(ink, middle, y + height / 2 + 11, model, 9, width - 6))
     elif height >= 9:
-        parts.append(text(ink, middle, y + height / 2 + 3, name, 8.5, _INSIDE - 6))
+        parts.append(text(ink, middle, y + height / 2 + 3, name, 8.5, width - 6))
     canvas.thing(style, f"{name} ({model}), U{fabric.devices.u[device]}", address("device", name), parts)

@@ -123,7 +123,7 @@ def outline(fabric: Fabric, index: int) -> Outline:
         if (whole := _frame(network, [network.whole], detail)).least <= PAGE:
             break
     busiest = int(np.bincount(network.row[network.members]).max(initial=1))
-    _arrange(whole, 0, max(whole.least, min(PAGE, max(busiest * WIDE_SLOT, 480))))
+    _arrange(network, whole, 0, max(whole.least, min(PAGE, max(busiest * WIDE_SLOT, 480))))
     boxes = [box for frame, _ in whole.walk() for box in frame.boxes]
     return Outline(network, whole, boxes, _wires(network, boxes))
 
@@ -164,19 +164,19 @@ def _columns(frame: Frame) -> list[float]:
     return [inner.least for inner in frame.frames] + ([max(beside)] if beside else [])
 
 
-def _arrange(frame: Frame, x: float, width: float) -> None:
+def _arrange(network: Structure, frame: Frame, x: float, width: float) -> None:
     frame.x, frame.width = x, width
     left, room, columns = x + PAD, width - 2 * PAD, _columns(frame)
     stretch = (room - GAP * (len(columns) - 1)) / (sum(columns) or 1)
     for inner in frame.frames:
-        _arrange(inner, left, inner.least * stretch)
+        _arrange(network, inner, left, inner.least * stretch)
         left += inner.width + GAP
     for row, banks in frame.banks.items():
         start = left if row <= frame.floor else x + PAD
-        frame.boxes += _boxes(banks, row, start, x + width - PAD - start)
+        frame.boxes += _boxes(network, banks, row, start, x + width - PAD - start)
 
 
-def _boxes(banks: list[Ints], row: int, x: float, room: float) -> list[Box]:
+def _boxes(network: Structure, banks: list[Ints], row: int, x: float, room: float) -> list[Box]:
     """Each bank whole if all fit; else its first devices, the rest in one box, and its last."""
     sizes = [len(bank) for bank in banks]
     most = max(sizes)
@@ -190,7 +190,7 @@ def _boxes(banks: list[Ints], row: int, x: float, room: float) -> list[Box]:
     for bank in banks:
         if len(bank) <= most:
             pieces += [(bank[n : n + 1], False) for n in range(len(bank))]
-        elif most == 1:
+        elif most == 1 or np.ptp(network.traits["role"][bank]):
             pieces.append((bank, False))
         else:
             pieces += [(bank[n : n + 1], False) for n in range(most - 2)]

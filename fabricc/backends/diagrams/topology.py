@@ -11,7 +11,7 @@ from fabricc.ir.arrays import distinct
 from fabricc.ir.fabric import Fabric
 
 _GUTTER, _BOX, _PITCH, _LINE, _FOOT = 176, 30, 138, 15, 30
-_DENSE = 150  # lines between two rows, past which they are drawn finer
+_DENSE = 100  # lines between two rows, past which they are drawn finer
 
 
 def topology_drawing(fabric: Fabric, network: int, linked: bool = False) -> Canvas:
@@ -148,7 +148,7 @@ def _labels(shown: Outline, boxes: list[Box], role: str) -> list[list[str]]:
             last = brief
         else:
             head, _, last = brief.rpartition("-")
-            first = first or head
+            first = first or head * (text_width(head, 7.5) <= room)
         labels.append([part for part in (first, last) if part] if last else own)
     return labels
 

@@ -12,7 +12,7 @@ from fabricc.analysis.port_map import port_map
 from fabricc.analysis.power import device_loads, rack_loads
 from fabricc.analysis.topology import topologies
 from fabricc.backends.diagrams.blocks import structure
-from fabricc.backends.diagrams.elevations import device_styles
+from fabricc.backends.diagrams.elevations import device_styles, side_by_side
 from fabricc.backends.diagrams.faceplates import climbing, link_rails
 from fabricc.backends.diagrams.markup import printable
 from fabricc.backends.diagrams.plates import plate
@@ -47,6 +47,7 @@ def _tables(fabric: Fabric) -> dict[str, dict[str, NDArray[Any]]]:
     return {
         "devices": {
             **{name: getattr(devices, name) for name in ("role", "model", "rack", "u", "built")},
+            **dict(zip(("beside", "sharing"), side_by_side(fabric), strict=True)),
             "watts": device_loads(fabric).watts,
         },
         "racks": {name: getattr(racks, name) for name in ("hall", "row", "position", "type")}

@@ -52,7 +52,7 @@ function faceplate(device, ports, chosen) {
 }
 
 function elevation(rack, devices) {
-  const { u } = fabric.devices;
+  const { u, beside, sharing } = fabric.devices;
   const mounted = devices.filter((device) => u[device] > 0);
   const heightOf = (device) => modelOf(device).height || 1;
   const tops = mounted.map((device) => u[device] + heightOf(device) - 1);
@@ -66,7 +66,8 @@ function elevation(rack, devices) {
   const boxes = mounted.map((device) => {
     const [label, built, height] = [fabric.names[device], fabric.devices.built[device], heightOf(device) * unit];
     const cell = { style: fabric.styles[device], label: built ? label : "kept for a later phase", href: built ? deviceAddress(device) : null };
-    return box({ ...cell, size: 11 }, [left + 0.5, bottom - (u[device] - 1) * unit - height + 0.5, width - 1, height - 1]);
+    const [across, top] = [width / sharing[device], bottom - (u[device] - 1) * unit - height];
+    return box({ ...cell, size: 11 }, [left + beside[device] * across + 0.5, top + 0.5, Math.max(across - 1, 0.3), height - 1]);
   });
   const cabinet = svg("rect", { class: "cabinet", x: left - 3, width: width + 6, height: bottom + 3, rx: 4 });
   return drawing("Elevation", left + width + 3, bottom + 3, cabinet, scale, boxes);

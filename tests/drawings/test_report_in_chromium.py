@@ -1,0 +1,253 @@
+"""The report in a real browser. Every test also fails on a console error or a request for anything but the file."""
+
+import re
+import shutil
+import subprocess
+from urllib.parse import quote
+
+import pytest
+from drawings.drawn import HERE, files_of, imported
+from helpers import DESIGNS, fabric_of, rows
+
+from fabricc.backends import report
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+SUPERPOD, MIXED, SITE, HOSTILE = (
+    DESIGNS / "superpod-h100.fab",
+    *(HERE / f"{n}.fab" for n in ("mixed", "site", "hostile")),
+)
+CLASHES = (HERE / "clashes.js").read_text()
+PATIENCE = 60_000  # ms; a loaded machine is slow
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    paths = {}
+
+    def write(design):
+        if design not in paths:
+            path = tmp_path_factory.mktemp("report") / "report.html"
+            path.write_text(files_of(design, report)["report.html"], encoding="utf-8")
+            paths[design] = path
+        return paths[design]
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all the tests, since starting one costs more than any of them."""
+    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page.set_default_timeout(PATIENCE)
+    page.on("console", lambda message: faults.append(message.text) if message.type in ("error", "warning") else None)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: None if "/report.html" in request.url else faults.append(request.url))
+    return page, faults
+
+
+@pytest.fixture
+def opened(tab, written):
+    page, faults = tab
+
+    def open_report(design, width=1440):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.goto(written(design).as_uri())
+        expect(page.locator("#search")).to_be_visible()
+        return page
+
+    faults.clear()
+    yield open_report
+    assert faults == []
+
+
+def find(page, words, title=None):
+    page.keyboard.press("/")
+    page.keyboard.insert_text(words)
+    page.keyboard.press("Enter")
+    expect(page.locator("#page h1")).to_have_text(title or words)
+
+
+def visit(page, *names):
+    page.evaluate(
+        "hash => new Promise(shown => { addEventListener('hashchange', shown, {once: true}); location.hash = hash })",
+        "/".join(quote(name, safe="") for name in names),
+    )
+
+
+def table_of(page):
+    return page.locator("#page table").first.evaluate(
+        """table => [...table.tBodies[0].rows].map(row => Object.fromEntries(
+             [...row.cells].map((cell, n) => [table.rows[0].cells[n].textContent, cell.textContent])))"""
+    )
+
+
+def test_the_overview_has_the_published_counts_and_every_section(opened):
+    page = opened(SUPERPOD)
+    tiles = dict(zip(*(page.locator(f".tiles {part}").all_inner_texts() for part in ("dt", "dd")), strict=True))
+    assert {"switches": "48", "transceivers": "2,048", "GPUs, of 1,024 planned": "1,016"}.items() <= tiles.items()
+    sections = ["Topology", "Checks", "Floor", "Racks", "Faceplates", "Lengths", "Bill", "Failures"]
+    assert page.locator("#overview h2").all_inner_texts() == sections
+    # A leaf has one rail of 32 nodes, each with 8 GPUs.
+    expect(page.locator("#failures tr", has_text=re.compile("^switchleaf")).locator("td").nth(5)).to_have_text("256")
+
+
+def test_search_finds_devices_cables_racks_and_ports(opened):
+    page, cable = opened(SUPERPOD), rows(fabric_of(SUPERPOD), "cables")[700]
+    find(page, cable["cable"].lower(), cable["cable"])
+    for end, card in zip("ab", page.locator(".run .end").all_inner_texts(), strict=True):
+        assert f"{cable[f'{end}_device']} port {cable[f'{end}_port']}" in card
+        assert f"{cable[f'{end}_rack']} U{cable[f'{end}_u']}" in card
+    expect(page.locator(".stretch")).to_contain_text(f"{cable['length_m']} m")
+    find(page, cable["a_rack"])
+    assert cable["a_device"] in [row["Device"] for row in table_of(page)]
+    find(page, "su02 r3 leaf", "compute-su02-r3-leaf01")
+    find(page, "su01-dgx01:mlx5_3", "su01-dgx01")
+    expect(page.locator("tr.chosen")).to_contain_text("compute-su01-r2-leaf01 port 1/1")
+    page.fill("#query", "su04-dgx32")  # omitted
+    expect(page.locator("#matches")).to_have_text("No device, rack or cable matches.")
+
+
+def test_a_port_leads_to_its_far_end_and_back(opened):
+    page = opened(SUPERPOD)
+    far = next(p for p in rows(fabric_of(SUPERPOD), "ports") if p["port"] == "18/2")
+    page.locator("#faceplates a.port", has_text=re.compile("^18/2")).first.click()
+    expect(page.locator("#page h1")).to_have_text(far["peer_device"])
+    expect(page.locator("#page .port.chosen text")).to_have_text(far["peer_port"])
+    page.locator("#page .port.chosen").click()
+    expect(page.locator("#page h1")).to_have_text(far["device"])
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#faceplates a.port:focus")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("design", [MIXED, SITE], ids=lambda path: path.stem)
+def test_each_kind_of_switch_shows_what_ports_csv_says(opened, design):
+    page, fabric = opened(design), fabric_of(design)
+    last_of_role = {(d["network"], d["role"]): d["device"] for d in rows(fabric, "devices") if d["kind"] == "switch"}
+    ports = rows(fabric, "ports")
+    for switch in last_of_role.values():
+        visit(page, "device", switch)
+        own = [port for port in ports if port["device"] == switch]
+        used = [(p["port"], f"{p['peer_device']} port {p['peer_port']}", p["cable"]) for p in own if p["cable"]]
+        assert [(row["Port"], row["Far end"], row["Cable"]) for row in table_of(page)] == used
+        for state in ("free", "reserved"):
+            assert page.locator(f"#page .port.{state}").count() == sum(port["state"] == state for port in own)
+
+
+def test_a_link_through_panels_shows_cord_trunk_and_cord_in_order(opened):
+    page, fabric = opened(SITE), fabric_of(SITE)
+    link = next(link for link in rows(fabric, "links") if "spine" in link["b_device"])
+    find(page, link["cable"])
+    kinds = {device["device"]: device["kind"] for device in rows(fabric, "devices")}
+    stops = page.locator(".run .end strong").all_inner_texts()
+    assert [stops[0], kinds[stops[1]], kinds[stops[2]], stops[3]] == [
+        link["a_device"],
+        "panel",
+        "panel",
+        link["b_device"],
+    ]
+    page.locator(".run .end a").nth(2).click()
+    expect(page.locator("#page h1")).to_have_text(stops[1])
+    expect(page.locator(".run .stretch")).to_have_count(3)
+
+
+def test_the_keyboard_alone_goes_from_the_floor_to_a_rack_to_a_device(opened):
+    page = opened(SITE)
+    page.locator("#bar a", has_text="Floor").press("Enter")
+    for key in ("Tab", "ArrowRight", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    place = next(d for d in rows(fabric_of(SITE), "devices") if d["device"] == "su02-dgx05")
+    expect(page.locator("#page h1")).to_have_text(place["rack"])
+    for key in ("Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#page h1")).to_have_text("su02-dgx05")
+
+
+def test_50_000_gpus_open_from_the_whole_down_to_one_unit(opened, written):
+    design = DESIGNS / "h100-50k.fab"
+    page = opened(design)
+    assert written(design).stat().st_size < 10_000_000
+    assert page.locator("*").count() < 30_000
+    for name in ("all 49 …", "pod 37", "su 2"):
+        page.locator(".chips a:visible", has_text=name).click()
+    expect(page.locator("#page h1")).to_have_text("pod 37 › su 2")
+    # 32 nodes to each of 8 leaves, and each leaf to its rail's 4 spines.
+    assert page.locator("#page .wire").count() == 32 * 8 + 8 * 4
+    find(page, "DGX49.4.10-C8")
+    expect(page.locator(".run .end strong")).to_have_text(["pod49-su04-dgx10", "compute-pod49-su04-r8-leaf01"])
+
+
+def test_hostile_names_stay_text(opened):
+    page, fabric = opened(HOSTILE), fabric_of(HOSTILE)
+    planted = "img, b, i, u, spine, a[href=x], [onload], [onerror], script:not([type])"
+    expect(page.locator(".headline")).to_contain_text(fabric.design.paperwork.revision)
+    assert page.locator(planted).count() == 0
+    page.locator("#topology a.node").first.click()
+    expect(page.locator("#page h1")).to_have_text(fabric.names[0])
+    for name in [*fabric.names, rows(fabric, "racks")[0]["rack"]]:
+        find(page, name)
+        assert page.locator(planted).count() == 0
+        assert page.evaluate(CLASHES) == []
+    assert page.evaluate("window.hacked") is None
+
+
+def test_an_address_that_names_nothing_says_so(opened):
+    page = opened(SITE)
+    for names in (("device", "su03-dgx01"), ("device",), ("cable", "%"), ("rack", "east"), ("block", "constructor")):
+        visit(page, *names)
+        expect(page.locator("#page h1")).to_have_text("Not found")
+
+
+def test_an_imported_fabric_has_only_the_sections_that_it_can_fill(opened, tmp_path):
+    page = opened(imported(tmp_path))
+    assert page.locator("#overview h2").all_inner_texts() == ["Topology", "Checks", "Faceplates", "Bill", "Failures"]
+    find(page, "h21")
+    assert [row["Far end"] for row in table_of(page)] == ["tor2a port 2", "tor2b port 2"]
+    assert not re.search("undefined|NaN|null|false", page.locator("#page").inner_text())
+
+
+@pytest.mark.parametrize("design", [MIXED, SITE, HOSTILE, DESIGNS / "superpod-gb200.fab"], ids=lambda path: path.stem)
+def test_nothing_overlaps_or_is_cut_off_and_a_tablet_does_not_scroll_sideways(opened, design):
+    page = opened(design, width=768)
+    assert page.evaluate(CLASHES) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 768
+    page.locator("#topology .chips a").first.click()
+    expect(page.locator("#page .drawing")).to_be_visible()
+    assert page.evaluate(CLASHES) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 768
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
+def test_it_prints_with_the_headline_and_topology_on_the_first_page_and_no_blank_page(opened, tmp_path):
+    opened(SUPERPOD).pdf(path=tmp_path / "report.pdf", prefer_css_page_size=True)
+    printed = subprocess.run(["pdftotext", tmp_path / "report.pdf", "-"], capture_output=True, text=True, check=True)
+    pages = printed.stdout.split("\f")[:-1]
+    assert "2,048" in pages[0] and "16 × QM9700" in pages[0]
+    assert all(len(page.split()) > 25 for page in pages)
+    assert "Find a device" not in printed.stdout and "GPUs degraded" in printed.stdout
+
+
+def test_the_overview_needs_no_script(browser, written):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(written(SITE).as_uri())
+    assert page.locator("#overview .drawing:visible").count() == 5
+    assert not page.locator("#search").is_visible()
+    page.close()
