@@ -87,8 +87,8 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     if design.attachments:
         fabric = leave_out(attach(fabric, log), log)
     _require_devices(fabric, log)
-    fabric = name_hosts(add_panels(fabric, log), log)
-    fabric = pin_parts(name_devices(fabric, log))
+    fabric = name_hosts(add_panels(pin_parts(fabric), log), log)
+    fabric = name_devices(fabric, log)
     progress("routing cables")
     fabric = route_links(fabric, log)
     progress("choosing media")

@@ -2,9 +2,10 @@
 
 import codecs
 import json
+import re
 
 import pytest
-from helpers import DESIGNS, compiled, fabric_of, found, rows, run
+from helpers import DESIGNS, ROOT, compiled, fabric_of, found, rows, run
 
 from fabricc.analysis.figures import figures
 
@@ -220,3 +221,11 @@ def test_github_annotations():
     lines = run("check", DESIGNS / "bad" / "ratio.fab", "--format", "github").out.splitlines()
     assert lines[0].startswith("::error file=")
     assert ",line=6,col=54,title=ratio::32 leaves exceed 1:1, at up to 2:1%0A" in lines[0]
+
+
+def test_the_catalogue_passes_the_validation_that_users_hardware_gets():
+    text = "\n".join(path.read_text("utf-8") for path in sorted((ROOT / "fabricc" / "catalog").glob("*.fab")))
+    as_users_own = re.sub(r"(?m)^(\w+ )(\w+)( *:| *\{)", r"\1Own_\2\3", text)
+    assert as_users_own.count("Own_") > 50
+    assert not found(as_users_own + "\n" + SMALL)
+    assert [error.code for error in found(SMALL + "server DGX_H100 { gpus 99999 }")] == ["invalid-value"]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError
+from pydantic_core import core_schema
 
 from fabricc.design.expressions import Name, Params, kind_of
 from fabricc.design.quantities import EXAMPLES, Quantity
@@ -42,6 +43,11 @@ class Block(BaseModel):
     span: Span
     stated: dict[str, Span] = Field(default_factory=dict)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        """A block inside another has been read already."""
+        return core_schema.is_instance_schema(cls) if handler.field_name else handler(source)
+
     def where(self, setting: str) -> Span:
         return self.stated.get(setting, self.span)
 
@@ -58,6 +64,11 @@ def settings_of(block: type[Block]) -> dict[str, tuple[str, Setting]]:
         for mark in info.metadata
         if isinstance(mark, Setting)
     }
+
+
+@cache
+def _required(block: type[Block]) -> set[str]:
+    return {word for word, (field, _) in settings_of(block).items() if block.model_fields[field].is_required()}
 
 
 class Reader:
@@ -93,6 +104,11 @@ class Reader:
                         self.log.add(fault.diagnostic)
         if failed:
             raise Fault()
+        # pydantic validates what users state. Making its validator for each kind of block takes longer than compiling
+        # a small design does, so blocks that are empty or built in go without; a test validates the catalogue.
+        users_own = any(not where.source.built_in for where in stated.values())
+        if not users_own and _required(kind) <= values.keys():
+            return kind.model_construct(span=span, stated=stated, **(given | values))
         try:
             return kind(span=span, stated=stated, **(given | values))
         except ValidationError as invalid:

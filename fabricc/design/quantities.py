@@ -67,7 +67,7 @@ def read_number(number: Number) -> Quantity:
         way_out = "quantities go like " + words.listed(list(EXAMPLES.values())[1:], "or")
         raise Fault(error("invalid-value", f"`{number.unit}` is not a unit", number.span, help=way_out))
     scale, dimension = _UNITS[number.unit.lower()]
-    amount = Fraction(number.digits)
+    amount = Fraction(int(number.digits)) if number.digits.isdigit() else Fraction(number.digits)
     return Quantity(amount if scale == "1" else amount * Fraction(scale), dimension)
 
 

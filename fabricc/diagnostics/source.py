@@ -35,6 +35,7 @@ class Source:
 
     name: str
     text: str = field(default="", repr=False)
+    built_in: bool = False
 
     def span_of_line(self, line: int) -> "Span":
         lines = self.text.split("\n", line)

@@ -115,34 +115,36 @@ class _Seating:
             speeds = fabric.links.gbps[ends % max(len(fabric.links), 1)]
             self._taken[turn] = dict(zip(self._ends[ends].tolist(), speeds.tolist(), strict=True))
         taken = self._taken[turn]
+        mode = self._mode(turn, gbps)
+        candidates = [port for port in range(mode.start, mode.start + mode.size) if port not in taken]
         runs_as = {
             int(ports.cage[p]) + extra: (ports.mode_of(p).start, speed, extra)
-            for p, speed in taken.items()
+            for p, speed in (taken.items() if candidates else ())
             for extra in range(ports.mode_of(p).stride)
         }
-        for mode in self._modes(turn, gbps):
-            for port in range(mode.start, mode.start + mode.size):
-                cage = int(ports.cage[port])
-                whole = (
-                    cage not in runs_as
-                    and cage + mode.stride - 1 not in runs_as
-                    and (cage - mode.first_cage) % mode.stride == 0
-                )
-                if port not in taken and (whole or runs_as.get(cage) == (mode.start, gbps, 0)):
-                    taken[port] = gbps
-                    return port
+        for port in candidates:
+            cage = int(ports.cage[port])
+            whole = (
+                cage not in runs_as
+                and cage + mode.stride - 1 not in runs_as
+                and (cage - mode.first_cage) % mode.stride == 0
+            )
+            if whole or runs_as.get(cage) == (mode.start, gbps, 0):
+                taken[port] = gbps
+                return port
         self._full.add((turn, gbps))
         return None
 
-    def _modes(self, turn: int, gbps: float) -> Iterator[Mode]:
+    def _mode(self, turn: int, gbps: float) -> Mode:
         switch = self._switches[turn]
         model, tier = self._fabric.model_of(switch), self._fabric.role_of(switch).tier
         split = self._attachment.split or (tier.split if tier else None)
         offered = [model.groups[name] for name in ("data", "uplink") if name in model.groups]
         able = [group for group in offered if group.speed / min(group.split) >= gbps - EPSILON] or offered
         chosen = running(model, able[0], gbps, self._attachment.where("speed"), split)
-        if mode := self._fabric.ports.find(int(self._fabric.devices.model[switch]), able[0].name, chosen.split):
-            yield mode
+        mode = self._fabric.ports.find(int(self._fabric.devices.model[switch]), able[0].name, chosen.split)
+        assert mode
+        return mode
 
     def _lent(self, turn: int, gbps: float) -> int | None:
         fabric, links = self._fabric, self._fabric.links
