@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from fabricc.diagnostics import Source, Unreadable
 from fabricc.diagnostics.source import TooLarge
 from fabricc.inputs.sheet_cells import Sheet
-from fabricc.inputs.sheet_guard import CELLS, ROWS, too_many_cells
+from fabricc.inputs.sheet_guard import CELLS, COLUMNS, ROWS, too_many_cells
 
 _SAMPLE_ROWS = 200
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2007: " ", 0x200B: None, 0x200E: None, 0x200F: None, 0xFEFF: None}
@@ -29,6 +29,8 @@ def csv_sheet(source: Source) -> Sheet:
     if text.count("\n") > ROWS or text.count(delimiter) > CELLS:
         raise TooLarge(too_many_cells(source.name))
     lines = text.rstrip("\0\x1a").split("\n")
+    if any(line.count(delimiter) >= COLUMNS for line in lines if len(line) >= COLUMNS):
+        raise TooLarge(f"{source.name} is wider than the limit of {COLUMNS:,} columns")
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     clean = str.strip if text.isascii() else tidy
     shared: dict[str, str] = {}  # names repeat, so each is held once

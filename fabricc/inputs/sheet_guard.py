@@ -7,10 +7,11 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from fabricc.diagnostics import Unreadable, limits
+from fabricc.diagnostics import Unreadable, limits, words
 from fabricc.diagnostics.source import TooLarge
 
 ROWS = limits.LINKS + 1_000
+COLUMNS = 16_384
 CELLS = 100_000_000
 PARTS = 20_000
 _SMALL = 32 * 2**20  # unpacked bytes that are harmless however well they pack
@@ -126,7 +127,7 @@ def _refuse_sparse(chunks: Iterator[bytes], name: str) -> None:
                 height, width, filled = max(height, int(stated[2]) if stated else row), max(width, column), filled + 1
     if height * width > min(CELLS, max(_SPARSE_CELLS, 20 * filled)):
         raise TooLarge(
-            f"{name} has a sheet of {height:,} rows by {width:,} columns, nearly all empty; "
+            f"{name} has a sheet of {height:,} rows by {words.count(width, 'column')}, nearly all empty; "
             "delete the stray cells far from the table"
         )
 

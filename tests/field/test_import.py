@@ -253,6 +253,12 @@ def test_set_cannot_change_an_imported_model(tmp_path):
     assert [d.message for d in found(design)] == ["`set` cannot change the model of an imported device"]
 
 
+def test_a_small_spine_is_known_by_its_ports(tmp_path):
+    links = [(f"n{n}", "mlx5_0", f"x{n % 3}", f"{n}/1") for n in range(6)]
+    links += [(f"x{n}", "9/1", "top", f"{n}/1") for n in range(3)] + [("sw", "1/1", "n0", "mlx5_1")]
+    assert roles(imported(tmp_path, sheet(links)))["top"] == "spine"
+
+
 def test_a_small_switch_is_known_by_its_model(tmp_path):
     topo = "Box x\n P1 -> Card a P1\n P2 -> Card b P1\n P3 -> Box top P1\n"
     topo += "Box y\n P1 -> Card c P1\n P2 -> Card d P1\n P3 -> Box top P2\n"

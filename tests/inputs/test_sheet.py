@@ -162,3 +162,9 @@ def test_damaged_workbooks_never_give_a_traceback(tmp_path):
         except (Unreadable, Fault) as refusal:
             outcomes.add(type(refusal).__name__)
     assert {"Table", "Unreadable"} <= outcomes
+
+
+@pytest.mark.parametrize("text", ["\n" * 7_000_000, "a," * 20_000], ids=["rows", "columns"])
+def test_a_csv_file_past_a_limit_is_refused(tmp_path, text):
+    with pytest.raises(TooLarge, match="than the limit"):
+        table_of(tmp_path, text)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from fabricc.diagnostics import Fault, words
@@ -50,6 +51,7 @@ _UNITS = {"m", "ft", "feet", "metres", "meters", "cm", "mbps", "gbps"}
 _GLUED = re.compile(f"({'|'.join(word for word in (*_SIDES, *_KINDS) if len(word) > 1)})(.+)")
 _END_FIELDS = {key: (name, rank) for name, keys in _OF_AN_END.items() for rank, key in enumerate(keys.split())}
 _LINK_FIELDS = {key: (name, rank) for name, keys in _OF_A_LINK.items() for rank, key in enumerate(keys.split())}
+_KNOWN = {*_END_FIELDS, *_LINK_FIELDS}
 _BARE = 50  # the rank of `Source` or `Leaf` alone as the heading of a device
 
 ENDS = ("a_device", "a_port", "b_device", "b_port")
@@ -115,10 +117,11 @@ def _without_header(table: Table) -> Table:
     return Table(table.sheet, table.header, table.columns, headed=False) if is_link else table
 
 
+@lru_cache(maxsize=4096)
 def _words(heading: str) -> list[str]:
     heading = re.sub(r"^#?\s*fields:|[(\[].{2,}", "", heading[:100], flags=re.IGNORECASE)
     found = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+", heading)]
-    if found and "".join(found) not in _END_FIELDS | _LINK_FIELDS and found[0] not in (*_SIDES, *_KINDS):
+    if found and "".join(found) not in _KNOWN and found[0] not in (*_SIDES, *_KINDS):
         glued = _GLUED.fullmatch(found[0])
         found[:1] = glued.groups() if glued else found[:1]
     return found
@@ -174,7 +177,8 @@ def _assign(sheet: Sheet, row: int, headings: list[_Heading], chosen: Mapping[st
         if f"{side}_port" not in claims and len(claims.get(f"{side}_device", ())) == 2:
             last = max(claims[f"{side}_device"])
             claims[f"{side}_port"] = [last] * (last[0] == _END_FIELDS["name"][1])
-    return {name: [at for rank, at in found if rank == min(found)[0]] for name, found in claims.items() if found}
+    best = {name: min(found)[0] for name, found in claims.items() if found}
+    return {name: [at for rank, at in claims[name] if rank == best[name]] for name in best}
 
 
 def _located(sheet: Sheet, row: int, heading: _Heading) -> _Heading:

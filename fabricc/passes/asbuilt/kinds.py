@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from fabricc.diagnostics import Log, note, words
-from fabricc.passes.asbuilt.site import Site, commonest
+from fabricc.passes.asbuilt.site import Site, commonest, shape
 
 _MOST_ON_A_NODE = 16
 _WORDS = {
@@ -31,15 +31,19 @@ def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> No
         or ("switch" if len(ports) > _MOST_ON_A_NODE else "")
         for unit, ports in zip(site.units, site.ports, strict=True)
     ]
+    on_nodes, on_switches = (
+        set(map(shape, {port for ports, its in zip(site.ports, kinds, strict=True) if its == kind for port in ports}))
+        for kind in ("node", "switch")
+    )
     guessed = []
     alike: dict[str, str] = {}  # devices of one model, or named alike, are of one kind
     for device in sorted((d for d, kind in enumerate(kinds) if not kind), key=lambda d: -len(site.neighbours[d])):
         joined_to = {kinds[other] for other in site.neighbours[device]}
-        likeness = site.units[device].model or re.sub(r"\d+", "0", site.units[device].name)
+        likeness = site.units[device].model or shape(site.units[device].name)
         if joined_to <= {"switch"} and len(site.ports[device]) > 1 and likeness in alike:
             kinds[device] = alike[likeness]
         elif joined_to <= {"switch"}:
-            kinds[device] = "switch" if _has_high_ports(site.ports[device]) else "node"
+            kinds[device] = "switch" if _has_switch_ports(site.ports[device], on_nodes, on_switches) else "node"
         else:
             kinds[device] = "switch" if joined_to - {"", "switch"} or len(site.neighbours[device]) > 1 else "node"
         alike.setdefault(likeness, kinds[device])
@@ -64,6 +68,9 @@ def _by_names(of_device: str, of_ports: str) -> str:
     return "node" if (of_device, of_ports) == ("switch", "node") else of_device or of_ports
 
 
-def _has_high_ports(ports: list[str]) -> bool:
+def _has_switch_ports(ports: list[str], on_nodes: set[str], on_switches: set[str]) -> bool:
+    """Several that are spelt as only switches' are, or one with a high number."""
+    if len(ports) > 2 and on_nodes and set(map(shape, ports)) <= on_switches - on_nodes:
+        return True
     numbers = (re.fullmatch(r"(?:port|p)? ?(\d{1,3})(?:/\d)?", port, re.IGNORECASE) for port in ports)
     return any(number and int(number[1]) > _MOST_ON_A_NODE for number in numbers)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 from fabricc.design.catalog import Catalog
 from fabricc.design.design import Design
@@ -12,7 +12,7 @@ from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
 from fabricc.inputs.cabling.records import Unit
 from fabricc.ir.ports import Ports
-from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.site import Site, natural, shape
 
 UNKNOWN = "unknown"
 _KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}
@@ -38,12 +38,12 @@ class KnownModels:
         return model.kind.replace("server", "node") if model else ""
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     return re.sub(r"[\s_-]+", "", text).casefold()
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _port_key(port: str) -> str:
     """`Port 7`, `P7` and `07` are 7; `HCA-6` is `mlx5_5`; `Eth1/2` is `Ethernet1/2`."""
     key = re.sub(r"^(?:port|p)? ?0*(?=\d)", "", port.casefold())
@@ -97,7 +97,7 @@ def fit_models(
                 fitted[device] = model, rows
                 continue
             misfits[model.name].append(device)
-        shared = (unit.role, frozenset(map(_shape, ports))) if unit.kind == "switch" else frozenset(ports)
+        shared = (unit.role, frozenset(map(shape, ports))) if unit.kind == "switch" else frozenset(ports)
         alike[unit.kind, unit.model, shared].append(device)
     for name, devices in misfits.items():
         _report_misfits(site, fittings[name], devices, log)
@@ -109,11 +109,6 @@ def fit_models(
         made = _made_model(site.units[devices[0]], used, max(speeds[device] for device in devices), design, span)
         fitted |= dict.fromkeys(devices, made)
     return [fitted[device] for device in range(len(site.units))]
-
-
-@cache
-def _shape(port: str) -> str:
-    return re.sub(r"\d+", "0", port.casefold())
 
 
 def _report_misfits(site: Site, fitting: Fitting, devices: list[int], log: Log) -> None:

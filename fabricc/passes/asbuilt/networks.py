@@ -79,11 +79,11 @@ def _name_pieces(site: Site, networks: list[str]) -> None:
     for device in filter(site.is_switch, range(len(site.units))):
         members[piece[device]].append(device)
     served: dict[int, list[tuple[str, float, str]]] = defaultdict(list)
-    shape = cache(lambda port: re.split("[^a-z]", port.casefold())[0])
+    family = cache(lambda port: re.split("[^a-z]", port.casefold())[0])
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
         if site.is_switch(a) != site.is_switch(b):
             switch, port = (a, wire.b_port) if site.is_switch(a) else (b, wire.a_port)
-            served[piece[switch]].append((shape(port), wire.gbps, wire.protocol))
+            served[piece[switch]].append((family(port), wire.gbps, wire.protocol))
     alike: dict[Hashable, list[int]] = defaultdict(list)
     usual = commonest(networks, "")
     for label in sorted(members, key=lambda label: -len(served[label])):

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from fabricc.inputs.cabling.records import Unit, Wire
@@ -96,6 +96,12 @@ class Site:
 def natural(text: str) -> tuple[tuple[str, int], ...]:
     """Sorts `p2` before `p10`."""
     return tuple((word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d{0,18})", text.casefold()))
+
+
+@lru_cache(maxsize=4096)
+def shape(text: str) -> str:
+    """What `leaf01` and `Leaf7` have in common."""
+    return re.sub(r"\d+", "0", text.casefold())
 
 
 def commonest(values: Iterable[H], otherwise: H) -> H:
