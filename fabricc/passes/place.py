@@ -27,6 +27,9 @@ def place_nodes(fabric: Fabric, log: Log) -> Fabric:
     site = with_rack_sheets(design, lay_out(design, design.floor.halls, rack_types(design, log), log), log)
     fabric, demand = _with_site(fabric, site, log), Demand(fabric)
     if not len(fabric.devices) and not any(network.tiers for network in fabric.networks):
+        for sheet in (sheet for sheet in design.floor.sheets if not site.halls and sheet.keyword != "racks_from"):
+            message, way_out = f"`{sheet.keyword}` has no floor to apply to", "put it in the `asbuilt` tables"
+            log.add(error("invalid-value", message, sheet.span, help=way_out))
         return fabric
     room = Room(fabric, demand.panel_height)
     usual = int(np.bincount(site.racks.usual_type, minlength=1).argmax())

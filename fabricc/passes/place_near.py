@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fabricc.design.hardware import System
 from fabricc.ir.arrays import Floats, Ints, factorize, groups, shared, totals
 from fabricc.ir.floor import Use
 from fabricc.ir.identity import is_physical
@@ -87,7 +88,9 @@ class Search:
         self._stated = role.declaration.per_rack if role.declaration else None
         racks = room.rack[role.rows]
         self._own = np.bincount(racks[racks >= 0], minlength=len(room.count))
-        self._systems = np.array([hasattr(kind, "members") for kind in self._site.rack_types])
+        self._systems = np.array([isinstance(kind, System) for kind in self._site.rack_types])
+        self._kept, standing = room.use == Use.LEAVES, room.use != Use.GAP
+        self._open = {False: standing & (room.use != Use.NODES) & ~room.claimed, True: standing}  # by `last_resort`
 
     def takes_all(self, rack: int, devices: list[int]) -> bool:
         """Whether leaves fit in the one rack that holds all their nodes."""
@@ -128,7 +131,7 @@ class Search:
         self, devices: list[int], aim: Aim, radius: float, last_resort: bool, full: set[int]
     ) -> tuple[int, int, float] | None:
         """The best rack, how many it takes, and the radius that it was found in. The search widens until it is sure."""
-        room, hall = self._room, self._site.halls[aim.hall]
+        hall = self._site.halls[aim.hall]
         while True:
             down, along = 0 if aim.only == "row" else radius / hall.row_pitch, radius / hall.rack_pitch
             rows = np.arange(max(math.ceil(aim.row - down), 0), min(int(aim.row + down) + 1, hall.rows))
@@ -138,8 +141,7 @@ class Search:
             cost = (
                 abs(rows - aim.row)[:, None] * hall.row_pitch + abs(columns - aim.position) * hall.rack_pitch
             ).ravel()
-            use = room.use[racks]
-            open_ = use != Use.GAP if last_resort else (use != Use.GAP) & (use != Use.NODES) & ~room.claimed[racks]
+            open_ = self._open[last_resort][racks]
             racks, cost = racks[open_], cost[open_]
             takes, penalty = self._judge(racks, devices, last_resort)
             cost = np.where(takes > 0, (cost + penalty).round(3), np.inf)
@@ -157,7 +159,7 @@ class Search:
         empty, wanted = room.count[racks] == 0, room.wanted[device]
         kind = np.where(empty, self._site.racks.usual_type[racks] if wanted < 0 else wanted, room.type[racks])
         limits = (room.limits if last_resort else room.easy_limits)[kind]
-        kept = room.use[racks] == Use.LEAVES
+        kept = self._kept[racks]
         if self._leave_room and not last_resort:
             limits[kept] /= 2
         takes = how_many(limits - room.load[racks], room.needs[device])

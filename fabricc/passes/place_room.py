@@ -134,7 +134,7 @@ class Room:
     def suits(self, rack: int, device: int) -> bool:
         """A rack-scale system shares its rack with no other node, and a type that is asked for must be the rack's."""
         if not self.count[rack]:
-            return bool(self.use[rack] != Use.GAP)
+            return int(self.use[rack]) != Use.GAP
         if self.systems[device] >= 0:
             return False
         if isinstance(self.fabric.site.rack_types[self.type[rack]], System):
@@ -157,20 +157,21 @@ class Room:
         """
         kind, role = self.type_for(rack, devices[0]), self.fabric.role_of(devices[0])
         (bottom, top), taken, reserved = self.span_of(kind), self.taken(rack), self.reserved.get(rack, 0)
-        downwards = role.kind == "panel" or (role.kind == "switch" and self.use[rack] != Use.NODES)
+        downwards = role.kind == "panel" or (role.kind == "switch" and int(self.use[rack]) != Use.NODES)
         places: list[int] = []
+        usable = units_mask(bottom, max(top - bottom + 1, 0)) & ~reserved
         for height in self.heights[devices].tolist():
             if not height:
                 u = 0
             elif at:
                 u = at[len(places)]
-            elif not (u := _first_free(taken | reserved, bottom, top, height, downwards)):
+            elif not (u := _first_free(usable & ~taken, height, downwards)):
                 if not force:
                     break
                 u = min(max(taken.bit_length(), bottom), HIGHEST_U)
             taken |= units_mask(u, height)
             places.append(u)
-        if placed := list(devices[: len(places)]):
+        if len(placed := np.array(devices[: len(places)], np.int64)):
             self._taken[rack], self.type[rack] = taken, kind
             self.rack[placed], self.u[placed] = rack, places
             self.load[rack] += self.needs[placed].sum(axis=0)
@@ -198,9 +199,9 @@ class Room:
         return replace(fabric, site=site, devices=fabric.devices.changed(rack=self.rack, u=self.u))
 
 
-def _first_free(taken: int, bottom: int, top: int, height: int, downwards: bool) -> int:
+def _first_free(free: int, height: int, downwards: bool) -> int:
     """The lowest U of the lowest or highest gap that is tall enough, or 0."""
-    starts = free = ~taken & units_mask(bottom, max(top - bottom + 1, 0))
+    starts = free
     for above in range(1, height):
         starts &= free >> above
     return max((starts if downwards else starts & -starts).bit_length() - 1, 0)

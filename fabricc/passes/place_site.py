@@ -10,7 +10,7 @@ from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
 from fabricc.design.selectors import Level, Selector
 from fabricc.diagnostics import Fault, Label, Log, Span, error, words
-from fabricc.ir.arrays import Ints, components
+from fabricc.ir.arrays import Ints, components, factorize
 from fabricc.ir.floor import Racks, Site, Use
 from fabricc.ir.trays import Bridge, Trays
 
@@ -136,7 +136,7 @@ def with_places(design: Design, site: Site, log: Log) -> Site:
         with log.recovering():
             _require_halls(design, "place", place.span)
             racks = np.concatenate([select_racks(site, selector) for selector in place.racks])
-            racks = racks[np.sort(np.unique(racks, return_index=True)[1])]
+            racks = racks[np.sort(factorize(racks)[1])]
             listed[-1] = racks = racks[site.racks.use[racks] != Use.GAP]
             if (kind := type_index(site.rack_types, place.rack)) >= 0:
                 for rack in racks[(typed_by[racks] >= 0) & (usual[racks] != kind)][:1]:

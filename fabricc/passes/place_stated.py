@@ -10,7 +10,7 @@ import numpy as np
 from fabricc.design.floor import Placement
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault, Label, Log, error
-from fabricc.ir.arrays import Flags, Ints
+from fabricc.ir.arrays import Flags, Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.passes.place_demand import Demand, names_tier
 from fabricc.passes.place_filling import Filling, Spot
@@ -37,7 +37,7 @@ def selected(fabric: Fabric, place: Placement) -> Ints:
             by_unit = select_units(fabric, selector) is not None
             found.append(devices[np.argsort(fabric.devices.unit[devices], kind="stable")] if by_unit else devices)
     devices = np.concatenate(found)
-    return devices[np.sort(np.unique(devices, return_index=True)[1])] if len(found) > 2 else devices
+    return devices[np.sort(factorize(devices)[1])] if len(found) > 2 else devices
 
 
 class Stated:
@@ -111,7 +111,7 @@ class Stated:
         winner = np.full(len(self._due), -1)
         for index in sorted(range(len(places)), key=lambda index: -len(chosen[index])):
             rivals = winner[chosen[index][self._due[chosen[index]]]]
-            for rival in [n for n in np.unique(rivals).tolist() if n >= 0 and len(chosen[n]) == len(chosen[index])][:1]:
+            for rival in [n for n in distinct(rivals) if n >= 0 and len(chosen[n]) == len(chosen[index])][:1]:
                 first, way_out = [Label(places[rival].span, "and here")], "only a narrower `place` can override another"
                 self._log.add(
                     error("duplicate", "devices are placed twice", places[index].span, related=first, help=way_out)
