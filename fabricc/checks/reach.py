@@ -13,8 +13,8 @@ import numpy as np
 
 from fabricc.analysis.lengths import ordered_metres
 from fabricc.design.quantities import spell
-from fabricc.diagnostics import Diagnostic, Label, error, words
-from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct
+from fabricc.diagnostics import Diagnostic, Label, Span, error, words
+from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
 
 CODE = "reach"
@@ -25,25 +25,33 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     reaches = np.array([*(part.reach for part in fabric.parts), np.inf])
     a, b = fabric.module_parts(links.a_device, links.a_port), fabric.module_parts(links.b_device, links.b_port)
     rated = np.minimum(reaches[a], reaches[b])
-    usable = rated * max(1 - fabric.design.floor.reach_margin, EPSILON)
+    usable = rated * (1 - fabric.design.floor.reach_margin)
     too_far = ordered_metres(fabric) > usable + EPSILON
     no_size = cables.length > reaches[cables.part] + EPSILON
     faulty = np.flatnonzero(links.built[legs.link] & (too_far[legs.link] | no_size[legs.cable]))
-    spans = [rule.media_span or rule.span for rule in fabric.rules]
-    lines = np.array([spans.index(span) for span in spans] if len(faulty) else [], np.int64)[
-        links.rule[legs.link[faulty]]
-    ]
-    for line in distinct(lines):
-        yield _report(fabric, faulty[lines == line], rated, usable)
+    cause, first = factorize(links.rule[legs.link[faulty]], cables.part[legs.cable[faulty]], too_far[legs.link[faulty]])
+    spans = [_blame(fabric, leg, bool(too_far[legs.link[leg]])) for leg in faulty[first].tolist()]
+    for span in dict.fromkeys(spans):
+        yield _report(fabric, span, faulty[np.array([other is span for other in spans])[cause]], rated, usable)
 
 
-def _report(fabric: Fabric, faulty: Ints, rated: Floats, usable: Floats) -> Diagnostic:
+def _blame(fabric: Fabric, leg: int, too_far: bool) -> Span:
+    """The stock, where nothing else keeps a longer cable from being used."""
+    rule = fabric.rules[int(fabric.links.rule[fabric.legs.link[leg]])]
+    part = fabric.cables.part[fabric.legs.cable[leg]]
+    stock = fabric.design.floor.stock_of(fabric.parts[part].medium)
+    if stock and not too_far and not rule.imported and (not rule.media or "smf" in rule.media):
+        return stock.span
+    return rule.media_span or rule.span
+
+
+def _report(fabric: Fabric, span: Span, faulty: Ints, rated: Floats, usable: Floats) -> Diagnostic:
     cables, links, legs, floor = fabric.cables, fabric.links, fabric.legs, fabric.design.floor
     worst = faulty[np.lexsort((cables.route[legs.cable[faulty]], links.route[legs.link[faulty]]))[-1]]
     link, cable = int(legs.link[worst]), int(legs.cable[worst])
     rule, part, ordered = fabric.rules[links.rule[link]], fabric.parts[cables.part[cable]], ordered_metres(fabric)[link]
     run, stock = f"a run is {spell(links.route[link], 'length')}", floor.stock_of(part.medium)
-    span, related, ways_out = rule.media_span or rule.span, [], ["place the two ends closer"]
+    related, ways_out = [], ["place the two ends closer"]
     if ordered > usable[link] + EPSILON:
         rounded = f", ordered as {spell(ordered, 'length')}" if links.route[link] <= usable[link] else ""
         label = f"{run}{rounded}, and its optics reach {spell(usable[link], 'length')}"
@@ -51,7 +59,10 @@ def _report(fabric: Fabric, faulty: Ints, rated: Floats, usable: Floats) -> Diag
             related = [Label(floor.where("reach_margin"), f"taken off a rated {spell(rated[link], 'length')}")]
     elif stock and not rule.imported:
         label = f"{run}, and the longest in stock is {spell(part.reach, 'length')}"
-        related, ways_out = [Label(stock.span, "the stock")], ["stock a longer size", *ways_out]
+        related, ways_out = (
+            [Label(stock.span, "the stock")] * (span is not stock.span),
+            ["stock a longer size", *ways_out],
+        )
     else:
         label = f"{run}, and the longest that is made is {spell(part.reach, 'length')}"
     takes_fibre = "smf" in fabric.ports.mode_of(int(links.a_port[link])).group.cage.media

@@ -81,7 +81,7 @@ class Trunk(Item):
     """The links from some tiers down that leave their rack run as cord, panel, trunk, panel and cord."""
 
     tiers: tuple[Selector, ...]
-    panel: Annotated[str, Setting("name", "The model of the panels")] = "MPO_PANEL"
+    panel_model: Annotated[str, Setting("name", "The model of the panels")] = "MPO_PANEL"
     connectors: Annotated[int, Setting("whole", "MPO connectors at each end of a trunk"), Field(le=288)] = 12
     polarity: Annotated[str, Setting("name", "The trunks' polarity type", choices=POLARITIES)] = "b"
     cords: Annotated[
@@ -118,7 +118,9 @@ class Floor(Block):
     slack: Annotated[Metres, Setting("length", "Added to each run between racks", zero=True)] = 1.0
     slack_share: Annotated[Share, Setting("share", "More slack, as a share of the tray route", zero=True)] = 0.0
     unknown_length: Annotated[Metres, Setting("length", "Assumed for a run with an end in no rack")] = 30.0
-    reach_margin: Annotated[Share, Setting("share", "The share of an optic's reach left unused", zero=True)] = 0.0
+    reach_margin: Annotated[
+        float, Field(lt=1), Setting("share", "The share of an optic's reach left unused", zero=True)
+    ] = 0.0
     tray_fill: Annotated[Share, Setting("share", "The most of a tray's cross-section that cables take")] = 0.5
     mmf_loss: Annotated[float, Setting("attenuation", "Loss of multimode fibre", zero=True)] = 3.0
     smf_loss: Annotated[float, Setting("attenuation", "Loss of single-mode fibre", zero=True)] = 0.4

@@ -6,7 +6,7 @@ millimetres, so that equal routes tie exactly.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -72,12 +72,13 @@ class Trays:
 
     def metres(self, a: Ints, b: Ints) -> tuple[Floats, Flags]:
         """The tray route between each pair of racks, and whether it takes an assumed crossing."""
-        total, assumed = np.zeros(len(a), np.int64), np.zeros(len(a), np.bool_)
-        guessed = np.array([False] * self.first_bridge + [not bridge.stated for bridge in self.bridges] + [False])
-        for run in self.runs(a, b):
-            total[run.pairs] += self._mark[run.stop] - self._mark[run.start]
-            if self.bridges:
-                assumed[run.pairs] |= guessed[run.start] & (run.stop > run.start)
+        a, b, assumed = np.minimum(a, b), np.maximum(a, b), np.zeros(len(a), np.bool_)
+        if not self.bridges:
+            return self._millimetres(a, b) / 1000, assumed
+        total, apart = np.zeros(len(a), np.int64), self.hall[a] != self.hall[b]
+        total[~apart] = self._millimetres(a[~apart], b[~apart])
+        leave, enter, total[apart] = self._best_gates(a[apart], b[apart])
+        assumed[apart] = self._assumed[leave, enter]
         return total / 1000, assumed
 
     def length_of(self, start: Ints, stop: Ints) -> Floats:
@@ -91,7 +92,7 @@ class Trays:
         near = np.flatnonzero(~apart)
         yield from (Run(near, *stretch) for stretch in self._in_hall(a[near], b[near]))
         far = np.flatnonzero(apart)
-        leave, enter = self._best_gates(a[far], b[far])
+        leave, enter, _ = self._best_gates(a[far], b[far])
         way, first = factorize(leave, enter)
         for rows, example in zip(groups(way, len(first)), first.tolist(), strict=True):
             pairs, gates = far[rows], self._gate_path(int(leave[example]), int(enter[example]))
@@ -136,8 +137,12 @@ class Trays:
         everyone = np.arange(count)
         self._between[everyone, everyone ^ 1] = np.diff(self._mark[self.first_bridge :]).repeat(2)
         self._next = np.tile(everyone, (count, 1))
+        self._assumed = np.zeros((count, count), np.bool_)
+        self._assumed[everyone, everyone ^ 1] = np.repeat([not bridge.stated for bridge in self.bridges], 2)
         for via in range(count):
             through = self._between[:, via, None] + self._between[via]
+            either = self._assumed[:, via, None] | self._assumed[via]
+            self._assumed = np.where(through < self._between, either, self._assumed)
             self._next = np.where(through < self._between, self._next[:, via, None], self._next)
             self._between = np.minimum(self._between, through)
 
@@ -147,20 +152,19 @@ class Trays:
             path.append(int(self._next[path[-1], last]))
         return path
 
-    def _best_gates(self, a: Ints, b: Ints) -> tuple[Ints, Ints]:
-        leave, enter = np.zeros((2, len(a)), np.int64)
-        halls, first = factorize(self.hall[a], self.hall[b])
-        for rows in groups(halls, len(first)):
-            best = np.full(len(rows), _FAR)
-            ways_out, ways_in = (
-                [
-                    (gate, self._millimetres(racks, np.full(len(rows), self._gates[gate])))
-                    for gate in np.flatnonzero(self.hall[self._gates] == self.hall[racks[0]])
-                ]
-                for racks in (a[rows], b[rows])
-            )
-            for (p, to_p), (q, from_q) in product(ways_out, ways_in):
-                total = to_p + self._between[p, q] + from_q
-                leave[rows[total < best]], enter[rows[total < best]] = p, q
-                best = np.minimum(best, total)
-        return leave, enter
+    def _best_gates(self, a: Ints, b: Ints) -> tuple[Ints, Ints, Ints]:
+        """For racks in two halls, the gates by which their route leaves one and enters the other, and its length."""
+        own = groups(self.hall[self._gates], len(self.starts) - 1)
+        most = max(map(len, own), default=0)
+        # A hall with fewer gates than the most repeats some, so that all halls can be worked at once.
+        table = np.array([np.resize(gates, most) for gates in own], np.int64).reshape(len(own), most)
+        ways_in = table[self.hall[b]].T
+        from_gate = np.array([self._millimetres(b, self._gates[gate]) for gate in ways_in])
+        (leave, enter), best, pairs = np.zeros((2, len(a)), np.int64), np.full(len(a), _FAR), np.arange(len(a))
+        for gate in table[self.hall[a]].T:
+            totals = self._millimetres(a, self._gates[gate]) + self._between[gate, ways_in] + from_gate
+            way = totals.argmin(axis=0)
+            better = totals[way, pairs] < best
+            leave[better], enter[better] = gate[better], ways_in[way, pairs][better]
+            best = np.minimum(best, totals[way, pairs])
+        return leave, enter, best

@@ -125,7 +125,7 @@ def _panel(fabric: Fabric, index: int) -> Model:
             raise Fault(error("unknown-name", f"`{selector}` is not one whole tier", selector.span, help=way_out))
         if trunk_of(fabric, *named[0]) is not trunk:
             raise Fault(error("duplicate", f"`{selector}` is in an earlier `trunk`", selector.span))
-    panel = fabric.design.catalog.find(Model, "panel", trunk.panel, trunk.where("panel"))
+    panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.where("panel_model"))
     if not panel.groups or any(group.split != (1,) for group in panel.groups.values()):
         way_out = "like `ports front[48]: MPO { speed 800G }`"
         raise Fault(error("invalid-value", "a panel needs ports, which cannot be split", panel.span, help=way_out))

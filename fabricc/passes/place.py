@@ -115,7 +115,9 @@ def _stand_nodes(room: Room, demand: Demand, nodes: Ints, rack: Ints, bays: Bays
     if not len(nodes):
         return
     site, unused = room.fabric.site, room.count == 0
-    free = _open_to_nodes(site, len(bays.bay), unused & ~room.claimed, unused)
+    # Racks that are listed for switches fill from the first, so nodes that must take some take the last.
+    last = np.cumsum(unused[::-1])[::-1] <= bays.total * bays.width
+    free = _open_to_nodes(site, len(bays.bay), unused & ~room.claimed, unused & last, unused)
     room.claimed[free & ~_open_to_nodes(site, 0)] = False
     planned, kept = stand_racks(site, free, bays)
     room.use[kept[room.use[kept] == Use.ANY]] = Use.LEAVES

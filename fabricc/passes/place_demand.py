@@ -46,7 +46,7 @@ def trunk_of(fabric: Fabric, network: Network, tier: Tier) -> Trunk | None:
 def panel_share(fabric: Fabric, trunk: Trunk) -> float:
     """The rack units that one link takes on the trunk's panels; none if these were refused."""
     with suppress(Fault):
-        panel = fabric.design.catalog.find(Model, "panel", trunk.panel, trunk.span)
+        panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.span)
         return math.ceil(panel.height) / max(sum(group.cages for group in panel.groups.values()), 1)
     return 0.0
 

@@ -103,7 +103,8 @@ class Search:
     def place(self, devices: list[int], aim: Aim) -> None:
         """As a last resort they take racks that are kept for something else. What finds no room stays unplaced."""
         assumed = self._site.assumed
-        for last_resort in (False, True) if aim.only == "row" or not assumed else (False,):
+        can_grow = assumed and len(self._site.racks) == self._site.trays.size
+        for last_resort in (False, True) if aim.only == "row" or not can_grow else (False,):
             for where in self._halls(aim):
                 radius, full = 5.0, set[int]()
                 while devices and (found := self._nearest(devices, where, radius, last_resort, full)):

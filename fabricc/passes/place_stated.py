@@ -14,7 +14,7 @@ from fabricc.ir.arrays import Flags, Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.passes.place_demand import Demand, names_tier
 from fabricc.passes.place_filling import Filling, Spot
-from fabricc.passes.place_room import Room, units_mask
+from fabricc.passes.place_room import Room, system_units, units_mask
 from fabricc.passes.select import select_devices, select_units
 
 
@@ -36,8 +36,13 @@ def selected(fabric: Fabric, place: Placement) -> Ints:
             devices = select_devices(fabric, selector)
             by_unit = select_units(fabric, selector) is not None
             found.append(devices[np.argsort(fabric.devices.unit[devices], kind="stable")] if by_unit else devices)
-    devices = np.concatenate(found)
-    return devices[np.sort(factorize(devices)[1])] if len(found) > 2 else devices
+    devices, systems = np.concatenate(found), system_units(fabric)
+    whole = (systems >= 0) & (np.bincount(systems[devices] + 1, minlength=len(fabric.units) + 1)[systems + 1] > 0)
+    whole[devices] = False
+    if whole.any():  # a rack-scale system goes wherever one of its nodes is sent
+        devices = np.concatenate([devices, np.flatnonzero(whole)])
+        devices = devices[np.lexsort((devices, fabric.devices.unit[devices]))]
+    return devices[np.sort(factorize(devices)[1])]
 
 
 class Stated:

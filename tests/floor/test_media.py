@@ -133,7 +133,8 @@ def test_stock_for_one_medium_and_in_sizes_of_the_sites_own():
 
 
 def test_a_run_longer_than_all_stock():
-    (error,) = found(SUPERPOD + "stock 3m, 10m")
+    (error,) = found(SUPERPOD.replace("media mmf, smf", "") + "stock 3m, 10m")
+    assert error.span.text == "stock 3m, 10m"
     assert (error.code, "longest in stock is 10 m" in error.label) == ("reach", True)
     assert found(two_links(1, "dac", "stock 10m"))[0].span.text == "stock 10m"
 
@@ -237,6 +238,13 @@ def test_polarity_is_right_when_fibre_one_ends_on_twelve(trunk, cords):
     assert [e.code for e in found(trunked(f"polarity {trunk}; cords {cords}"))] == ([] if right else ["polarity"])
 
 
+def test_panels_of_the_sites_own():
+    panel = "panel Small { height 2U; ports front[4]: MPO { speed 400G }; ports side[2]: MPO { speed 400G } }"
+    fabric = fabric_of(trunked("panel_model Small", links=13) + panel)
+    assert bill(fabric, "panel") == {"Small": 6}
+    assert [d["u"] for d in rows(fabric, "devices") if d["kind"] == "panel"] == [47, 45, 43] * 2
+
+
 def test_a_type_a_cord_is_a_part_of_its_own():
     parts = [c["part"] for c in rows(fabric_of(trunked("polarity a; cords a, b")), "cables")]
     assert ["type A" in part for part in parts] == [True, True, False]
@@ -246,7 +254,7 @@ def test_a_type_a_cord_is_a_part_of_its_own():
     ("design", "code"),
     [
         (trunked("pinned no"), "polarity"),
-        (trunked("panel Nope"), "unknown-name"),
+        (trunked("panel_model Nope"), "unknown-name"),
         (trunked() + "trunk sw", "duplicate"),
         (trunked() + "trunk spine", "unknown-name"),
         (trunked().replace("{ tier", "{ media aoc; tier"), "no-medium"),

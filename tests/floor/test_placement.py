@@ -167,6 +167,11 @@ def test_each_rack_scale_system_fills_one_rack(floor):
     assert systems == [{"tray": 18}] * 8
 
 
+def test_a_rack_scale_system_is_never_split():
+    racks = contents(fabric_of("unit nvl[2]: GB200_NVL72\n" + HALL + "place nvl[1].tray[3] in a.row[4].rack[2]"))
+    assert racks == {"A04-02": {"tray": 18}, "A01-01": {"tray": 18}}
+
+
 def test_appliances_and_networks_share_racks():
     design = POD + "node ufm[2]: UFM_NDR\nnetwork oob: ethernet { tier bmc: SN2201 over dgx.bmc per su }"
     racks = contents(fabric_of(design, units=4))
