@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fabricc.ir.arrays import Floats, Ints, distinct, factorize, largest, rank_within
+from fabricc.ir.arrays import Floats, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
 from fabricc.ir.tables import Cables, Legs, LengthSource, Links, Modules, Table, column
 from fabricc.passes.kits import Kit
 from fabricc.passes.media import Choice
+from fabricc.passes.pins import trunk_fibres
 
 _ENDS = ("a_device", "a_port", "b_device", "b_port")
 _DIRECT, _A_CORD, _TRUNK, _B_CORD = range(4)  # as in `Cables.segment`
@@ -116,7 +117,8 @@ def _trunks(fabric: Fabric, hops: _Hops, kits: list[Kit]) -> tuple[Ints, Ints]:
     names, racks = [part.name for part in parts], fabric.devices.rack
     kind = np.array([names.index(name) for name in names])[hops.kit]
     bundle, _ = factorize(fabric.links.network[hops.link], racks[hops.a_device], racks[hops.b_device], kind)
-    number, fibre = np.divmod(rank_within(bundle), np.array([part.legs for part in parts])[hops.kit])
+    size = np.array([part.legs for part in parts])[hops.kit]
+    number, fibre = trunk_fibres(fabric, tuple(_ends(hops).values()), bundle, size)
     return factorize(bundle, number)[0], fibre + 1
 
 

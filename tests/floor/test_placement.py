@@ -1,11 +1,12 @@
 """Where devices stand: as stated, as pinned, and automatically."""
 
 import random
+import runpy
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 import pytest
-from helpers import DESIGNS, compiled, fabric_of, found, rows
+from helpers import DESIGNS, ROOT, compiled, fabric_of, found, rows
 
 from fabricc import compiler
 
@@ -307,3 +308,10 @@ def test_any_floor_is_filled_soundly_or_refused_for_space(seed):
         assert not units & taken
         assert errors or (rack >= 0 and not ("hall" in design and fabric.site.rack_names[rack].endswith("01-02")))
         taken |= units
+
+
+@pytest.mark.parametrize("name", ["superpod-h100", "hgx-spectrum", "superpod-gb200"])
+def test_automatic_placement_takes_less_cable_than_filling_in_order(name):
+    benchmark, text = runpy.run_path(str(ROOT / "benchmarks" / "placement.py")), (DESIGNS / f"{name}.fab").read_text()
+    automatic = fabric_of(text)
+    assert benchmark["figures"](automatic)[0] < 0.95 * benchmark["figures"](benchmark["in_order"](text, automatic))[0]
