@@ -6,12 +6,11 @@ from hashlib import blake2b
 import numpy as np
 
 from fabricc.analysis.subnets import distances
-from fabricc.backends.infiniband import Ends, Subnet, infiniband_ends
+from fabricc.backends.infiniband import LANE_RATES, Ends, Subnet, infiniband_ends
 from fabricc.backends.job import Job, NotApplicable, Output
 from fabricc.ir.arrays import Ints, distinct, factorize, groups
 from fabricc.ir.tables import LinkKind
 
-_LANE_RATES = {2.5: "SDR", 5: "DDR", 10: "QDR", 14: "FDR", 25: "EDR", 50: "HDR", 100: "NDR", 200: "XDR"}
 # A GUID is 8 bits that mark it as locally administered, 32 for the device, 16 for its adapter and 8 for the port.
 _LOCAL = 0x02 << 56
 
@@ -51,7 +50,7 @@ def _rates(ends: Ends) -> list[str]:
     width, gbps = ends.widths, ends.fabric.links.gbps[ends.link]
     kind, first = factorize(width, gbps)
     spelt = [
-        f" {lanes}x{_LANE_RATES[speed / lanes]}" if speed / lanes in _LANE_RATES else ""
+        f" {lanes}x{LANE_RATES[speed / lanes]}" if speed / lanes in LANE_RATES else ""
         for lanes, speed in zip(width[first].tolist(), gbps[first].tolist(), strict=True)
     ]
     return [spelt[row] for row in kind.tolist()]

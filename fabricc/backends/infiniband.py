@@ -15,10 +15,12 @@ from fabricc.design.hardware import Model
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize, groups
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import LinkKind
 from fabricc.passes.asbuilt.models import UNKNOWN
 
 MOST_PORTS = 254
 DESCRIPTION_BYTES = 63
+LANE_RATES = {2.5: "SDR", 5: "DDR", 10: "QDR", 14: "FDR", 25: "EDR", 50: "HDR", 100: "NDR", 200: "XDR"}
 
 
 class Subnet(NamedTuple):
@@ -161,8 +163,10 @@ def _remarks(ends: Ends) -> Iterator[str]:
         yield f"leaves out {words.count(found.leaving, 'link')} to equipment outside the design"
     if found.switchless:
         yield f"leaves out {words.count(found.switchless, 'link')} from host to host"
+    if (fabric.links.kind[found.links] == LinkKind.INTERNAL).any():
+        yield "has each chip of a modular switch as a switch of its own"
     if unnamed := port_groups(fabric, (port for port, adapter in ends.adapters.items() if adapter.assumed)):
-        yield f"assumes adapter names (mlx5_0 and so on) for {unnamed}; `rdma_name` states them"
+        yield f"assumes adapter names (mlx5_0 and so on) for {unnamed}; `rdma_name` and `os_name` state them"
 
 
 def natural(text: str) -> list[str]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from fabricc.backends.job import Job, Output
-from fabricc.backends.scheduling import as_yaml, locality
+from fabricc.backends.scheduling import locality
 from fabricc.backends.tokens import RENAME, Token
+from fabricc.backends.yaml_text import as_yaml
 
 _TIER = "fabric.topograph.run/tier-{}"
 _DOMAIN = "accelerator.topograph.run/domain"

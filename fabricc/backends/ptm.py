@@ -1,7 +1,7 @@
 """ptm/topology.dot: every Ethernet link, for Cumulus PTM and the Cable Validation Tool.
 
 A switch reads one file, which must also hold its management link, so the networks share it. The text is written here
-because the `graphviz` package takes the `:` of a quoted name for a port, and is slow over a million edges.
+because the `graphviz` package takes the `:` in a name such as `et-0/0/1:2` for the start of a compass point.
 """
 
 import re

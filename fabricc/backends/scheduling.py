@@ -3,9 +3,7 @@
 import re
 from collections import Counter
 from itertools import chain, count
-from typing import Any, NamedTuple
-
-import yaml
+from typing import NamedTuple
 
 from fabricc.analysis.locality import Group, common_unit, nvlink_domains, tree, unit_names
 from fabricc.backends.job import Job, NotApplicable
@@ -55,8 +53,3 @@ def _first_free(choices: list[str], stem: str, taken: set[str]) -> str:
     name = next(name for name in candidates if _GROUP_NAME.fullmatch(name) and name.lower() not in taken)
     taken.add(name.lower())
     return name
-
-
-def as_yaml(*documents: Any) -> str:
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    return str(yaml.dump_all(documents, Dumper=dumper, sort_keys=False, explicit_start=True, width=2**20))

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from fabricc.backends.job import Job, Output
-from fabricc.backends.scheduling import Locality, as_yaml, locality
+from fabricc.backends.scheduling import Locality, locality
 from fabricc.backends.tokens import RENAME, WORD, Token
+from fabricc.backends.yaml_text import as_yaml
 from fabricc.diagnostics import words
 
 _NODE = Token(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fabricc.backends.job import NotApplicable
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
+from fabricc.passes.asbuilt.models import UNKNOWN
 
 
 class Token(NamedTuple):
@@ -38,5 +39,6 @@ def require_distinct(texts: Iterable[str], noun: str) -> None:
 
 def port_groups(fabric: Fabric, ports: Iterable[int]) -> str:
     """The groups of some rows of `Fabric.ports`, as a message lists them."""
-    modes = map(fabric.ports.mode_of, ports)
-    return words.listed(dict.fromkeys(f"{fabric.models[m.model].name}.{m.group.name}" for m in modes), most=4)
+    groups = ((fabric.models[mode.model].name, mode.group.name) for mode in map(fabric.ports.mode_of, ports))
+    spelt = ("devices of unknown model" if model == UNKNOWN else f"{model}.{group}" for model, group in groups)
+    return words.listed(dict.fromkeys(spelt), most=4)

@@ -8,7 +8,7 @@ from fabricc.backends.netbox.cabling import Cabling
 from fabricc.backends.netbox.interfaces import Interfaces
 from fabricc.backends.netbox.inventory import Inventory
 from fabricc.backends.netbox.records import Records
-from fabricc.backends.scheduling import as_yaml
+from fabricc.backends.yaml_text import as_yaml
 
 # NetBox takes a post of up to 2.5 MB.
 _MOST_BYTES = 2_000_000

@@ -50,7 +50,9 @@ class Cabling:
         details_headings = ("type", "status", "label", "length", "length_unit", "description")
         self.cables = Records((*_SIDES, "profile", "side_a_site", "side_b_site", *details_headings), rows)
         self.rear_ports = Records(("device", "name", "type", "positions"), self._rear)
-        self.front_ports = Records(("device", "name", "type", "rear_port", "rear_port_position"), self._front)
+        self.front_ports = Records(
+            ("device", "name", "type", "positions", "rear_port", "rear_port_position"), self._front
+        )
         if inside := int((links.built & (links.kind == LinkKind.INTERNAL)).sum()):
             notes.append(f"`netbox` leaves out {words.count(inside, 'link')} inside a chassis")
         if self._parted:
@@ -130,5 +132,5 @@ class Cabling:
             fabric.ports.mode_of(ends[0].port).group.cage.name, "other"
         )
         self._rear.append((panel, name, kind, len(ends)))
-        self._front += ((panel, labels[end.port], kind, name, n) for n, end in enumerate(ends, 1))
+        self._front += ((panel, labels[end.port], kind, 1, name, n) for n, end in enumerate(ends, 1))
         return panel, "dcim.rearport", name

@@ -9,12 +9,12 @@ import numpy as np
 
 from fabricc.analysis.port_map import port_map
 from fabricc.backends.columns import Cell
+from fabricc.backends.infiniband import LANE_RATES
 from fabricc.backends.netbox.records import NAME, Records
 from fabricc.ir.arrays import distinct, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Mode
 
-_GENERATIONS = {2.5: "sdr", 5: "ddr", 10: "qdr", 14: "fdr", 25: "edr", 50: "hdr", 100: "ndr", 200: "xdr"}
 _ETHERNET: dict[str, dict[float, str]] = {
     "RJ45": {0.1: "100base-tx", 1: "1000base-t", 2.5: "2.5gbase-t", 5: "5gbase-t", 10: "10gbase-t", 25: "25gbase-t"},
     "SFP28": {10: "10gbase-x-sfpp", 25: "25gbase-x-sfp28"},
@@ -126,6 +126,6 @@ class Interfaces:
         if not is_data and self._fabric.ports.mode[row] not in self._infiniband:
             return _ETHERNET.get(mode.group.cage.name, {}).get(gbps, "other")
         lanes = mode.group.cage.lanes * ports // mode.split if mode.split > 1 else 4
-        if lanes == 2 and gbps >= 100 and gbps / 2 in _GENERATIONS:
-            return f"infiniband-{_GENERATIONS[gbps / 2]}-2x"
-        return f"infiniband-{_GENERATIONS[gbps / 4]}-4x" if lanes == 4 and gbps / 4 in _GENERATIONS else "other"
+        if lanes == 2 and gbps >= 100 and gbps / 2 in LANE_RATES:
+            return f"infiniband-{LANE_RATES[gbps / 2].lower()}-2x"
+        return f"infiniband-{LANE_RATES[gbps / 4].lower()}-4x" if lanes == 4 and gbps / 4 in LANE_RATES else "other"

@@ -23,7 +23,8 @@ def cvt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
     fabric, ports = ends.fabric, switch_ports(ends)
     for port, adapter in ends.adapters.items():
         ports[port] = fabric.ports.os_name[port] or adapter.name
-    if unnamed := port_groups(fabric, (port for port in ends.adapters if not fabric.ports.os_name[port])):
+    known = (port for port, adapter in ends.adapters.items() if not adapter.assumed)  # the rest have a note already
+    if unnamed := port_groups(fabric, (port for port in known if not fabric.ports.os_name[port])):
         notes.append(f"`ufm` has adapter names for the interfaces of {unnamed}; `os_name` states them")
     for subnet in ends.subnets:
 
