@@ -256,3 +256,13 @@ def test_a_real_capture_comes_back_through_ibdm(tmp_path):
     real = described(capture.read_text())
     named = {link for link in real if all(re.fullmatch(r"\w+-\S+( mlx5_\d+)?", name) for name, _ in link)}
     assert len(named) > 100 and named <= found
+
+
+def test_node_types_that_number_their_adapters_differently_share_a_rail(tmp_path):
+    text = """node old[1]: DGX_H100
+        node new[1]: DGX_B200
+        network compute: infiniband {
+          rails 8; tier leaf: QM9700 over old.compute, new.compute per rail; tier spine: QM9700 over leaf
+        }"""
+    second_rail = pairs([("compute-r2-leaf01", 1, "old01 mlx5_3", 1), ("compute-r2-leaf01", 2, "new01 mlx5_7", 1)])
+    assert second_rail < read_by_ibdm(written(text, tmp_path, "ufm"))

@@ -37,7 +37,7 @@ def emit(job: Job) -> Iterator[Output]:
         else:
             files += ((f"{kind}.csv", text) for text in list(_parts(records)) or [""])
     for number, (name, text) in enumerate(files, 1):
-        if text:  # NetBox refuses an empty table, but it keeps its number
+        if text:  # an empty table is not written, but keeps its number
             yield Output(f"netbox/{number:0{max(len(str(len(files))), 2)}}-{name}", text)
 
 
