@@ -154,16 +154,13 @@ def test_each_kind_of_switch_shows_what_ports_csv_says(opened, design):
 
 def test_a_link_through_panels_shows_cord_trunk_and_cord_in_order(opened):
     page, fabric = opened(SITE), fabric_of(SITE)
-    link = next(link for link in rows(fabric, "links") if "spine" in link["b_device"])
-    find(page, link["cable"])
     kinds = {device["device"]: device["kind"] for device in rows(fabric, "devices")}
-    stops = page.locator(".run .end strong").all_inner_texts()
-    assert [stops[0], kinds[stops[1]], kinds[stops[2]], stops[3]] == [
-        link["a_device"],
-        "panel",
-        "panel",
-        link["b_device"],
-    ]
+    # A trunk carries several links, so it is listed before the cords of all but its first.
+    for link in [link for link in rows(fabric, "links") if "spine" in link["b_device"]][::101]:
+        find(page, link["cable"])
+        first, near, far, last = stops = page.locator(".run .end strong").all_inner_texts()
+        assert (first, kinds[near], kinds[far], last) == (link["a_device"], "panel", "panel", link["b_device"])
+        assert near.startswith("east") and far.startswith("west")
     page.locator(".run .end a").nth(2).click()
     expect(page.locator("#page h1")).to_have_text(stops[1])
     expect(page.locator(".run .stretch")).to_have_count(3)
@@ -248,6 +245,6 @@ def test_it_prints_with_the_headline_and_topology_on_the_first_page_and_no_blank
 def test_the_overview_needs_no_script(browser, written):
     page = browser.new_page(java_script_enabled=False)
     page.goto(written(SITE).as_uri())
-    assert page.locator("#overview .drawing:visible").count() == 5
+    assert page.locator("#overview figure:has(.drawing:visible)").count() == 5
     assert not page.locator("#search").is_visible()
     page.close()

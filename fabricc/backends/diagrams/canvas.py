@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from fabricc.backends.diagrams.markup import Content, Markup, joined, short, tag
@@ -69,6 +70,7 @@ class Canvas:
         self.title, self.subtitle, self.linked = title, subtitle, linked
         self.width, self.height = 0.0, 0.0
         self._parts: list[Markup] = []
+        self._breaks = [(0, -4.0)]  # parts before each, and its y
 
     def add(self, *content: Content) -> None:
         self._parts.append(joined(content))
@@ -105,10 +107,15 @@ class Canvas:
             self.add(text("soft", x + 20 * bool(style), y, meaning))
             x, self.height = x + room + 16, y + 4
 
-    def inline(self) -> Markup:
-        width, height = self.width + 8, self.height + 8
-        box = f"-4 -4 {short(width)} {short(height)}"
-        return tag("svg", "drawing", self._parts, viewBox=box, width=width, role="group", aria_label=self.title)
+    def allow_break(self) -> None:
+        """A printed page of the report may end under what is drawn so far."""
+        self._breaks.append((len(self._parts), self.height + 8))
+
+    def inline(self) -> Iterator[Markup]:
+        width = self.width + 8
+        for (start, top), (end, bottom) in pairwise([*self._breaks, (len(self._parts), self.height + 4)]):
+            box, parts = f"-4 {short(top)} {short(width)} {short(bottom - top)}", self._parts[start:end]
+            yield tag("svg", "drawing", parts, viewBox=box, width=width, role="group", aria_label=self.title)
 
     def file(self) -> str:
         room = max(self.width, min(max(text_width(self.title, 21), text_width(self.subtitle, 12)), 1100))

@@ -41,7 +41,7 @@ def side_by_side(fabric: Fabric) -> tuple[Ints, Ints]:
     mounted = mounted[np.argsort(bottom[mounted], kind="stable")]
     height = fabric.model_figure("height")[mounted]
     reached = np.maximum.accumulate(bottom[mounted] + np.where(height > 0, height, 1))
-    shelf = np.cumsum(bottom[mounted] >= np.append(0, reached)[:-1])
+    shelf = np.cumsum(bottom[mounted] >= np.append(0, reached)[:-1]).astype(np.int64)
     place, sharing = np.zeros(len(devices), np.int64), np.ones(len(devices), np.int64)
     place[mounted], sharing[mounted] = rank_within(shelf), np.bincount(shelf)[shelf]
     return place, sharing

@@ -56,6 +56,8 @@ def faceplate_drawing(fabric: Fabric, most: int, linked: bool = False) -> Canvas
     canvas = Canvas(f"{fabric.design.name}: switch faceplates", coverage(chosen, len(rows), "switches"), linked)
     canvas.width = max(560, *(plate(fabric, int(fabric.devices.model[sample.first])).width for sample in chosen))
     for sample in chosen:
+        if canvas.height:
+            canvas.allow_break()
         _switch(canvas, fabric, sample, rows[sample.first])
     drawn = np.concatenate([np.arange(len(uses))[rows[sample.first]] for sample in chosen])
     rails = np.append(link_rails(fabric), 0)[ports.link[drawn]].tolist()

@@ -54,7 +54,7 @@ def _tables(fabric: Fabric) -> dict[str, dict[str, NDArray[Any]]]:
         | {"watts": rack_loads(fabric).watts, "devices": rack_loads(fabric).devices},
         "links": {name: getattr(links, name) for name in (*_ENDS, "network", "plane")}
         | {"rail": link_rails(fabric)[built], "climbs": climbing(fabric)[built], "mbps": links.gbps * 1000},
-        "cables": {name: getattr(cables, name) for name in ("network", "part", "source")}
+        "cables": {name: getattr(cables, name) for name in ("network", "part", "source", "segment")}
         | {"length_cm": cables.length * 100, "route_cm": cables.route * 100},
         "legs": {name: getattr(legs, name) for name in (*_ENDS, "leg")}
         | {

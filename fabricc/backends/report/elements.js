@@ -41,7 +41,7 @@ function placeOf(device) {
 function railMark(link) {
   const { rail, plane, network } = fabric.links;
   const said = listed(rail[link] && `rail ${rail[link]}`, fabric.networks[network[link]].planes > 1 && plane[link] && `plane ${plane[link]}`);
-  return said && html("span", {}, html("span", { class: `dot ${railStyle(rail[link])}` }), said);
+  return said && html("span", { class: "unbroken" }, html("span", { class: `dot ${railStyle(rail[link])}` }), said);
 }
 
 function facts(values) {

@@ -28,7 +28,14 @@ def checks(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> Markup:
         items.append(_item("good", "holds", (tag("p", "", tag("code", "", " ".join(said.split()))) for said in met)))
     raised = {diagnostic.code for diagnostic in diagnostics}
     if quiet := [check.code for check in every_check() if check.code not in raised]:
-        items.append(_item("good", "clear", "Nothing found by ", ((tag("code", "", code), " ") for code in quiet)))
+        items.append(
+            _item(
+                "good",
+                "clear",
+                "These found nothing, or do not apply: ",
+                ((tag("code", "", code), " ") for code in quiet),
+            )
+        )
     return tag("ul", "card findings", items)
 
 

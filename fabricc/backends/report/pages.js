@@ -22,7 +22,7 @@ function endCard({ device, port, module }) {
 /** A link from end to end: every cable along it, and the panels between them. */
 function run(link, chosen) {
   const { links, legs, cables } = fabric;
-  const along = rowsWhere(legs.link, link);
+  const along = rowsWhere(legs.link, link).sort((a, b) => cables.segment[legs.cable[a]] - cables.segment[legs.cable[b]]);
   const stretch = (...content) => html("div", { class: `stretch ${railStyle(links.rail[link])}` }, content);
   const steps = along.flatMap((leg) => {
     const cable = legs.cable[leg];
@@ -31,7 +31,7 @@ function run(link, chosen) {
     return [stretch(name, html("small", {}, details)), endCard(endOf(legs, leg, "b"))];
   });
   const inside = () => [endCard(endOf(links, link, "a")), stretch(html("small", {}, "no cable")), endCard(endOf(links, link, "b"))];
-  return html("div", { class: "card run" }, along.length ? [endCard(endOf(legs, along[0], "a")), steps] : inside());
+  return html("div", { class: `card run${along.length > 1 ? " patched" : ""}` }, along.length ? [endCard(endOf(legs, along[0], "a")), steps] : inside());
 }
 
 function devicePage(name, portName) {
