@@ -10,6 +10,7 @@ from fabricc.design.design import Design
 from fabricc.design.hardware import RackType
 from fabricc.design.loader import beside
 from fabricc.diagnostics import Fault, Label, Log, Unreadable, error, words
+from fabricc.ir.arrays import Floats, distinct
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Host, Site, Use
 from fabricc.passes.place_site import address, type_index
@@ -71,7 +72,7 @@ def _once(seen: dict[object, "Cell"], key: object, cell: "Cell", what: str) -> N
 
 def with_rack_sheets(design: Design, site: Site, log: Log) -> Site:
     racks, names, kinds = site.racks, list(site.rack_names), list(site.rack_types)
-    x, y, usual = racks.x.copy(), racks.y.copy(), racks.usual_type.copy()
+    (x, y), usual = np.full((2, len(racks)), np.nan), racks.usual_type.copy()
     seen: dict[object, Cell] = {}
     for row in _rows(design, "racks_from", log):
         with log.recovering():
@@ -86,8 +87,21 @@ def with_rack_sheets(design: Design, site: Site, log: Log) -> Site:
                 if type_index(kinds, row["type"]) < 0:
                     kinds.append(design.catalog.find(RackType, "rack_type", row["type"], row.cell("type").span))
                 usual[rack] = type_index(kinds, row["type"])
-    racks = racks.changed(x=x, y=y, type=usual, usual_type=usual)
+    racks = racks.changed(x=_filled_in(site, x, racks.x), y=_filled_in(site, y, racks.y), type=usual, usual_type=usual)
     return replace(site, racks=racks, rack_names=tuple(names), rack_types=tuple(kinds))
+
+
+def _filled_in(site: Site, given: Floats, grid: Floats) -> Floats:
+    """Positions with no coordinate follow their neighbours that have one, so that no tray doubles back to the grid."""
+    shift = given - grid
+    for index in distinct(site.racks.hall[~np.isnan(shift)]):
+        start, hall = int(np.searchsorted(site.racks.hall, index)), site.halls[index]
+        rows = shift[start : start + hall.rows * hall.racks].reshape(hall.rows, hall.racks)
+        for line in (*rows, *rows.T):
+            if len(known := np.flatnonzero(~np.isnan(line))):
+                line[:] = np.interp(np.arange(len(line)), known, line[known])
+    filled: Floats = (grid + np.nan_to_num(shift)).round(3)
+    return filled
 
 
 def _metres(row: "Row", column: str) -> float:

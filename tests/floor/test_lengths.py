@@ -178,7 +178,14 @@ def test_racks_from_a_sheet(tmp_path):
     racks = "Row;Position;Rack name;x (m);Type\nA;3;=North 1;9,5;Tall\n4;2;007;;\n"
     fabric = fabric_of(beside(tmp_path, FAR + 'rack_type Tall { height 52U }\nracks_from "racks.csv"', racks=racks))
     assert [(r["rack"], r["type"]) for r in rows(fabric, "racks")] == [("=North 1", "Tall"), ("007", "RACK")]
-    assert fabric.links.route[0] == pytest.approx(cable(FAR)[0] + 9.5 - 1.5, abs=0.02)
+    assert [d["x_m"] for d in rows(fabric, "devices")] == [9.5, 8.9]
+
+
+def test_racks_with_no_coordinates_follow_those_that_have_them(tmp_path):
+    racks = "row,position,x,y\n1,1,100,50\n1,3,102,50\n4,2,101,56\n"
+    # The tray goes 2 m along row 1, 6 m and 0.4 m aside to row 4, and 0.6 m along it, where the grid had 12.6 m.
+    route = cable(beside(tmp_path, FAR + 'racks_from "racks.csv"', racks=racks))[0]
+    assert route == pytest.approx(cable(FAR)[0] - 12.6 + 9, abs=0.02)
 
 
 def test_hosts_from_a_sheet_by_device_or_by_place(tmp_path):
