@@ -213,13 +213,8 @@ def _number(item: Item) -> str:
 
 
 def _cable_part(cable: Cable) -> Part:
-    known = dict(zip(cable.lengths, cable.order_codes, strict=False))
-    lengths = tuple(sorted(cable.lengths))
-    codes = (
-        tuple(known[n] for n in lengths)
-        if cable.where("order_codes").source is cable.where("lengths").source and known
-        else ()
-    )
+    lengths, known = tuple(sorted(cable.lengths)), cable.codes
+    codes = tuple(known.get(length, "") for length in lengths) if known else ()
     return Part(
         _number(cable), "cable", cable.medium, cable.description, lengths[-1], cable, False, cable.legs, lengths, codes
     )
