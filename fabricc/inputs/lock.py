@@ -169,14 +169,15 @@ class _Reader:
             if '"' not in line:
                 yield number, line, line.split(",")
                 continue
-            # A quoted cell may run over a line end.
+            # A quoted cell may run over a line end, and then the blanks before that are its own.
+            first = text if line.count('"') % 2 else line
             try:
                 yield (
                     number,
                     line,
                     next(
                         csv.reader(
-                            chain([line + "\n" if line.count('"') % 2 == 0 else text], (more for _, more in lines)),
+                            chain([first], (more for _, more in lines)),
                             strict=True,
                         )
                     ),

@@ -70,11 +70,11 @@ def trunk_fibres(fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Int
     return keep_fibres(fabric, ends, bundle, size, usual)
 
 
-def pin_cables(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric] | None = None) -> Fabric:
+def pin_cables(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric]) -> Fabric:
     """`build` is the whole pipeline, for a second try."""
     if not fabric.pins.lock:
         return fabric
     from fabricc.passes.keep.cables import keep_cables
     from fabricc.passes.keep.spare_ports import with_spare_ports_closed
 
-    return with_spare_ports_closed(keep_cables(fabric), build) if build else keep_cables(fabric)
+    return with_spare_ports_closed(keep_cables(fabric), build)

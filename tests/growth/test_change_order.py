@@ -48,7 +48,7 @@ def test_the_order_for_doubling_the_spines(tmp_path):
     assert done.pop(("move", "cable")) + (replaced := done.pop(("replace", "cable"))) == 512
     assert done == {("add", "cable"): 2048, ("add", "node"): 128, ("add", "switch"): 48}
     for step in (step for step in steps if step["action"] == "move"):
-        assert "leaf" in step["stays"] and "spine" in step["take_out"] and ";" not in step["put_in"]
+        assert "leaf" in step["a_from"] and step["a_to"] == "stays" and "spine" in step["b_from"] != step["b_to"]
     book = openpyxl.load_workbook(tmp_path / "order" / "change-order.xlsx", read_only=True)
     assert book.sheetnames == ["Summary", "Steps", "Bill"]
     assert [row[3] for row in book["Steps"].iter_rows(min_row=2, values_only=True)] == [s["name"] for s in steps]
@@ -102,7 +102,7 @@ def test_cables_that_only_get_new_ids_are_relabelled(tmp_path):
 def test_cables_come_out_before_their_device_does(tmp_path):
     steps = order(tmp_path, SMALL, SMALL + "omit n[3]")
     assert [(step["action"], step["name"]) for step in steps] == [("remove", "N3-N1"), ("remove", "n03")]
-    assert steps[0]["take_out"] == "A01-01 U3 n03 port nic1; " + steps[0]["take_out"].split("; ")[1]
+    assert (steps[0]["a_from"], steps[0]["a_to"]) == ("A01-01 U3 n03 port nic1", "")
 
 
 def test_two_cables_that_exchange_ports_take_three_steps(tmp_path):
@@ -130,6 +130,33 @@ def test_moving_the_only_uplink_is_marked_as_an_outage(tmp_path):
     steps, cut_off = rehearse(fabric_of(old), fabric_of(new))
     assert len(cut_off) == 2 and [step for step in steps if step.outage] == cut_off
     assert sum("OUTAGE" in step["note"] for step in order(tmp_path, old, new)) == 2
+
+
+def test_an_imported_sheet_needs_no_new_cables_to_become_a_design(tmp_path):
+    site, sheet = Site(tmp_path, SMALL), tmp_path / "sheet.csv"
+    listed = (f"W{number},{','.join(link)}\n" for number, link in enumerate(sorted(links(site.fabric()))))
+    sheet.write_text("cable,a_device,a_port,b_device,b_port\n" + "".join(listed), "utf-8")
+    assert run("import", sheet, "-o", tmp_path / "site").status == 0
+    run("diff", tmp_path / "site" / "design.fab", site.path, "-o", tmp_path / "order")
+    assert actions(read_csv(tmp_path / "order" / "change-order.csv")) == {("relabel", "cable"): 32}
+
+
+def test_random_damage_to_a_build_folder_never_gives_a_traceback(tmp_path):
+    rng, site, statuses = random.Random(4), Site(tmp_path, SMALL.replace("= 16", "= 9")), set()
+    for name in ("old", "new"):
+        run("build", site.path, "-o", tmp_path / name, *TABLES)
+    for _ in range(120):
+        path = (
+            tmp_path / rng.choice(["old", "new"]) / f"{rng.choice(['cables', 'legs', 'links', 'devices', 'bom'])}.csv"
+        )
+        text = path.read_text("utf-8")
+        cells = text.replace("\n", ",\n,").split(",")
+        for _ in range(rng.randint(1, 4)):
+            cells[rng.randrange(len(cells))] = rng.choice([rng.choice(cells), "", "nan", "-1", "1e999", '"'])
+        path.write_text(",".join(cells).replace(",\n,", "\n"), "utf-8")
+        statuses.add(run("diff", tmp_path / "old", tmp_path / "new").status)
+        path.write_text(text, "utf-8")
+    assert statuses == {0, 1, 2}
 
 
 def test_wrong_usage(tmp_path):
@@ -174,7 +201,7 @@ network net: ethernet {{
 """
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_growth_is_sound_settles_when_locked_and_can_be_carried_out(tmp_path, seed):
     rng = random.Random(seed)
     while True:

@@ -1,5 +1,6 @@
 """One side of a change order: a build's tables, from its folder or from a Fabric."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,8 @@ _COLUMNS = {
     "devices": (("device", "kind", "model", "hall", "rack", "u", "x_m", "y_m"), ()),
     "bom": (("network", "category", "part", "length_m", "quantity"), ()),
 }
+_UNKNOWN_PART = "unspecified"  # how an imported cable's part starts, if its table gave none
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]+)?")
 _FIGURES = ("length_m", "quantity", "x_m", "y_m")
 
 
@@ -109,10 +112,7 @@ def _checked(table: Table, name: str) -> Sequence[str]:
         elif name == "quantity":
             spelt[text] = str(cell.integer(name))
         else:
-            try:
-                spelt[text] = text and _text(float(text))
-            except ValueError:
-                spelt[text] = _text(table[row].metres(name))
+            spelt[text] = text and _text(float(text) if _PLAIN_NUMBER.fullmatch(text) else table[row].metres(name))
     return [spelt[text] for text in column]
 
 
@@ -124,6 +124,7 @@ def _assembled(title: str, rows: Callable[[str], Rows | None]) -> Build:
     cables = []
     for name, network, part, length, a, a_port, b, b_port, a_module, b_module, *places in rows("cables") or ():
         ends = legs.get(name) or [((a, a_port), (b, b_port))]
+        part = "" if part.startswith(_UNKNOWN_PART) else part
         cables.append(Cable(name, network, part, length, (a_module, b_module), tuple(ends)))
         for device, place in ((a, places[:3]), (b, places[3:])):
             if device not in devices:

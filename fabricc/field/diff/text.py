@@ -7,7 +7,7 @@ from typing import get_args
 
 from fabricc.diagnostics import words
 from fabricc.field.diff.changes import Action
-from fabricc.field.diff.wording import ChangeOrder, Instruction
+from fabricc.field.diff.wording import STAYS, ChangeOrder, Instruction
 
 _SAID = {"connect": "connect a leg of", "disconnect": "disconnect a leg of", "optics": "change the optics of"}
 _RECABLING = ("move", "replace", "optics", "unplug")
@@ -52,6 +52,12 @@ def outage_text(order: ChangeOrder) -> str:
 
 def sentence(step: Instruction) -> str:
     part = f"{words.number(step.length_m)} m {step.part}".rstrip() if step.length_m else step.part
-    places = (("out of", step.take_out), ("into", step.put_in), ("stays in", step.stays))
-    clauses = [f"{word} {place}" for word, place in places if place] + [step.note] * bool(step.note)
-    return f"{step.action} {step.name}" + f" ({part})" * bool(part) + ": " * bool(clauses) + ", ".join(clauses)
+    clauses = [_journey(step.a_from, step.a_to), _journey(step.b_from, step.b_to), step.note]
+    head, tail = f"{step.action} {step.name}" + f" ({part})" * bool(part), "; ".join(filter(None, clauses))
+    return f"{head}: {tail}" if tail else head
+
+
+def _journey(source: str, target: str) -> str:
+    if target in (STAYS, source):
+        return source and f"{'stays in' if target == STAYS else 'at'} {source}"
+    return f"from {source} to {target}" if source and target else f"out of {source}" if source else f"into {target}"

@@ -8,11 +8,12 @@ from fabricc.field.diff.builds import Cable, Device, End
 from fabricc.field.diff.changes import CableChange, DeviceChange, Difference
 from fabricc.field.diff.order import Step, order_of_work
 
+STAYS = "stays"
 _OUTAGE = "OUTAGE: a leaf may be cut off until this cable is back"
 
 
 class Instruction(NamedTuple):
-    """`stays`, `take_out` and `put_in` are places: a device's rack and U, and for a cable its ports."""
+    """Each end is taken from one place and put in another, or STAYS. A device has only an end a."""
 
     step: int
     action: str
@@ -21,9 +22,10 @@ class Instruction(NamedTuple):
     network: str
     part: str
     length_m: float | None
-    stays: str
-    take_out: str
-    put_in: str
+    a_from: str
+    a_to: str
+    b_from: str
+    b_to: str
     note: str
 
 
@@ -69,9 +71,7 @@ class ChangeOrder:
             notes += ["OUTAGE: it is down until its cables are back"] * (action != "relabel")
         if new and new.place and (holder := self._vacated.get(new[3:6])):
             notes.append(f"first take {holder.name} out of this place")
-        places = (
-            (device.place, "", "") if action == "relabel" else ("", old.place if old else "", new.place if new else "")
-        )
+        places = (old.place if old else "", STAYS if action == "relabel" else new.place if new else "", "", "")
         return Instruction(
             number, action, device.kind or "device", device.name, "", device.model, None, *places, "; ".join(notes)
         )
@@ -80,11 +80,18 @@ class ChangeOrder:
         old, new, relocated = change.old, change.new, self._difference.relocated
         cable = old if step.half == "unplug" or not new else new
         assert cable
-        stays = [end for end in change.before if end in change.after and end[0] not in relocated]
-        if change.action in ("replace", "optics"):
-            stays = []
-        out = [end for end in change.before if end not in stays] if step.half != "plug" else []
-        into = [end for end in change.after if end not in stays] if step.half != "unplug" else []
+        places = []
+        for side in (0, 1):
+            before, after = ([leg[side] for leg in each.legs] if each else [] for each in (old, new))
+            stays = [end for end in before if end in after and end[0] not in relocated]
+            stays = [] if change.action in ("replace", "optics") else stays
+            out = [end for end in before if end not in stays] if step.half != "plug" else []
+            into = [end for end in after if end not in stays] if step.half != "unplug" else []
+            if out or into:
+                places += [_ends(out, self._difference.old_devices), _ends(into, self._difference.new.devices)]
+            else:
+                places += [_ends(stays, self._difference.new.devices), STAYS * bool(stays)]
+        a_from, a_to, b_from, b_to = places
         notes = [_OUTAGE] * step.outage + (["leave it loose for now"] if step.half == "unplug" else _remarks(change))
         return Instruction(
             number,
@@ -94,9 +101,7 @@ class ChangeOrder:
             cable.network,
             cable.part,
             float(cable.length) if cable.length else None,
-            _ends(stays, self._difference.new.devices),
-            _ends(out, self._difference.old_devices),
-            _ends(into, self._difference.new.devices),
+            *(a_from, a_to, b_from, b_to),
             "; ".join(notes),
         )
 
@@ -118,7 +123,7 @@ class ChangeOrder:
 
 
 def _ends(ends: Iterable[End], devices: Mapping[str, Device]) -> str:
-    return "; ".join(f"{devices[name].place} {devices[name].name} port {port}".lstrip() for name, port in ends)
+    return ", ".join(f"{devices[name].place} {devices[name].name} port {port}".lstrip() for name, port in ends)
 
 
 def _described(cable: Cable) -> str:

@@ -7,19 +7,8 @@ from fabricc.backends.xlsx import Book, Page, add_table
 from fabricc.field.diff.text import outage_text, stages, totals
 from fabricc.field.diff.wording import ChangeOrder
 
-_STEPS = (
-    "Step",
-    "Action",
-    "Kind",
-    "Name",
-    "Network",
-    "Part",
-    "Length (m)",
-    "Stays in",
-    "Take out of",
-    "Put into",
-    "Note",
-)
+_ENDS = ("End A: from", "End A: to", "End B: from", "End B: to")
+_STEPS = ("Step", "Action", "Kind", "Name", "Network", "Part", "Length (m)", *_ENDS, "Note")
 _BILL = ("Network", "Category", "Part", "Length (m)", "Old", "New", "Change", "To order")
 
 
