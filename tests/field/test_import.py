@@ -5,7 +5,7 @@ from collections import Counter
 
 import openpyxl
 import pytest
-from helpers import CAPTURES, compiled, fabric_of, found, read_csv, rows, run
+from helpers import CAPTURES, EXAMPLES, compiled, fabric_of, found, read_csv, rows, run
 
 RAILS = """
 fabric rails
@@ -263,6 +263,12 @@ def test_a_small_switch_is_known_by_its_model(tmp_path):
     topo = "Box x\n P1 -> Card a P1\n P2 -> Card b P1\n P3 -> Box top P1\n"
     topo += "Box y\n P1 -> Card c P1\n P2 -> Card d P1\n P3 -> Box top P2\n"
     assert roles(imported(tmp_path, topo))["top"] == "spine"
+
+
+def test_every_output_serves_an_import(tmp_path):
+    out = build(tmp_path, imported(tmp_path, EXAMPLES / "site-cables.csv"), "all")
+    assert {"cabling.xlsx", "report.html", "ufm", "ibsim", "slurm", "netbox", "k8s"} <= {p.name for p in out.iterdir()}
+    assert (out / "ufm" / "compute.topo").read_text().count("->") == 2 * 15
 
 
 def test_an_edited_import_is_never_overwritten(tmp_path):

@@ -3,19 +3,17 @@
 import io
 import re
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from fabricc.diagnostics import Log, note, warning, words
+from fabricc.diagnostics import Log, note, words
 from fabricc.inputs.cabling.records import Cabling, Wire
 from fabricc.inputs.cabling.tables import read_sheets
 from fabricc.inputs.sheet import Column, Table, find_table, sheets_of
 from fabricc.inputs.sheet import read_sheets as sheets_in
 from fabricc.ir.arrays import components
-from fabricc.passes.asbuilt.site import natural
 
 # Each table knows part of a fabric, and begins with this header. Links come first, since they set the order.
 _TABLES = {
@@ -84,35 +82,19 @@ def read_own_workbook(data: bytes, name: str, log: Log) -> Cabling:
     table = cables[0].origin if cables else None
     legs = find_table(table.sheet, [Column("cable"), Column("legs")]) if isinstance(table, Table) else None
     if legs is None or any(legs.column("legs")):
-        cables += _legs({wire.cable: wire for wire in cables}, wires("Connect"), log)
+        cables += _legs({wire.cable: wire for wire in cables}, wires("Connect"))
     return Cabling(cables, sorted(outside))
 
 
-def _legs(firsts: dict[str, Wire], plugs: list[Wire], log: Log) -> Iterator[Wire]:
-    """`plugs` has a row for each plug, with that plug at end a. A splitter's tails are numbered in the `End` column."""
-    tails: dict[str, list[Wire]] = defaultdict(list)
+def _legs(firsts: dict[str, Wire], plugs: list[Wire]) -> Iterator[Wire]:
+    """`plugs` has a row for each plug. A splitter's head is passed over, since its tails give its links."""
     for plug in plugs:
-        if plug.cable in firsts and len(_ports(plug.b_port)) > 1:
-            tails[plug.cable].append(plug)
-    for cable, rows in tails.items():
-        first = firsts[cable]
-        rows = [row for row in rows if row.b_port == rows[0].b_port and row.b.name == rows[0].b.name]
-        near = [(row, port) for row in sorted(rows, key=_end_of) for port in _ports(row.a_port)]
-        if len(near) != len(far := _ports(rows[0].b_port)):
-            message = f"the workbook does not say which ports the legs of {cable} take, so only its first is kept"
-            log.add(warning("asbuilt", message, rows[0].span(), help="import the build's cables.csv instead"))
-            continue
-        for (row, port), far_port in zip(near, far, strict=True):
-            leg = row._replace(a_port=port, b_port=far_port)
-            leg = leg.reversed() if leg.a.name == first.b.name or leg.b.name == first.a.name else leg
-            yield leg._replace(network=first.network, plane=first.plane, cord=first.cord)
-
-
-def _end_of(plug: Wire) -> tuple[tuple[str, int], ...]:
-    table = plug.origin
-    assert isinstance(table, Table)
-    headings = table.sheet.rows[table.header]
-    return natural(table.sheet.cell(plug.row, headings.index("End")).text if "End" in headings else "")
+        near, far = _ports(plug.a_port), _ports(plug.b_port)
+        if (first := firsts.get(plug.cable)) and len(near) == len(far):
+            for a_port, b_port in zip(near, far, strict=True):
+                leg = plug._replace(a_port=a_port, b_port=b_port)
+                leg = leg.reversed() if leg.a.name == first.b.name or leg.b.name == first.a.name else leg
+                yield leg._replace(network=first.network, plane=first.plane, cord=first.cord)
 
 
 def _ports(plug: str) -> list[str]:
