@@ -65,7 +65,7 @@ def bundles(fabric: Fabric) -> Bundles:
 
 
 def _names(fabric: Fabric, first: Ints) -> list[str]:
-    """From the racks and the length, not from a running number, so that other bundles can come and go."""
+    """From the racks, length and medium, not from a running number, so that other bundles can come and go."""
     site, cables = fabric.site, fabric.cables.take(first)
     repeated = {name for name, times in Counter(site.rack_names).items() if times > 1}
     racks = [
@@ -73,9 +73,11 @@ def _names(fabric: Fabric, first: Ints) -> list[str]:
         for name, hall in zip(site.rack_names, site.racks.hall.tolist(), strict=True)
     ]
     places = [racks[r] if r >= 0 else name for r, name in zip(fabric.devices.rack.tolist(), fabric.names, strict=True)]
+    media = [*(f"/{part.medium}" * bool(part.medium) for part in fabric.parts), ""]
+    columns = (cables.a_device, cables.b_device, cables.length, cables.part)
     names = [
-        f"{places[a]}/{places[b]}" + (f"/{length:g}m" if length else "")
-        for a, b, length in zip(cables.a_device.tolist(), cables.b_device.tolist(), cables.length.tolist(), strict=True)
+        f"{places[a]}/{places[b]}" + (f"/{length:g}m" if length else "") + media[part]
+        for a, b, length, part in zip(*(column.tolist() for column in columns), strict=True)
     ]
     times = Counter(names)
     return [

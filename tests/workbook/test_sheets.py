@@ -273,3 +273,5 @@ def test_libreoffice_prints_it_with_the_revision_on_each_page(tmp_path, path):
     connect = [page for page in pages if re.match(r"\s*site\s+Connect", page)]
     assert len(connect) == len({row["Rack"] for row in table(path, "Connect")})
     assert all("Far device" in page for page in connect)
+    racks = [page for page in pages if re.match(r"\s*site\s+Racks", page)]
+    assert racks and all(re.findall(r"^ *(\d+)\b", page, re.M) == [*map(str, range(48, 0, -1))] for page in racks)

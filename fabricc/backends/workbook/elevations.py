@@ -11,11 +11,13 @@ from fabricc.analysis.memo import once
 from fabricc.analysis.power import rack_loads
 from fabricc.backends.columns import Cell
 from fabricc.backends.xlsx import Book, Layout, Style, grid_of
+from fabricc.design.hardware import System
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Ints, groups
 from fabricc.ir.fabric import Fabric
 
 _ACROSS = 3
+_PAGE = 780  # points of height that fit on either paper, once the racks are scaled to its width
 _WIDTHS = (3.5, 25, 11, 2)  # the U, the device, its model, and a gap
 _FILLS = {"node": "E8EEF4", "switch": "B7CDE3", "panel": "F3E3C3", "pdu": "E0E0E0"}
 _U = Style(size=8, align="center", ink="606060", edges=".-.-", format="0")
@@ -33,10 +35,9 @@ def add_elevations(book: Book, fabric: Fabric, racks: Ints) -> None:
             block[: len(lines), position * len(_WIDTHS) : position * len(_WIDTHS) + 3] = lines
         blocks.append(block)
     whole, starts = np.concatenate(blocks), np.cumsum([0, *map(len, blocks[:-1])])
-    heights = np.full(len(whole), 16)
+    heights = np.concatenate([np.full(len(block), np.clip(_PAGE // len(block), 11, 16)) for block in blocks])
     heights[starts] = 20
-    layout = Layout((_WIDTHS * _ACROSS)[:-1], portrait=True)
-    layout = layout._replace(breaks=book.paginate(heights, starts, layout))
+    layout = Layout((_WIDTHS * _ACROSS)[:-1], portrait=True, breaks=starts[1:].tolist())
     book.add("Racks", grid_of(painter.values, whole[:, :, 0], whole[:, :, 1], heights), layout)
 
 
@@ -61,11 +62,13 @@ class _Painter:
             (device, u, max(math.ceil(fabric.model_of(device).height), 1))
             for device, u in zip(contents.tolist(), fabric.devices.u[contents].tolist(), strict=True)
         ]
-        height = max(int(site.rack_types[site.racks.type[rack]].height), *(u + size - 1 for _, u, size in slots))
+        kind = site.rack_types[site.racks.type[rack]]
+        height = max(int(kind.height), *(u + size - 1 for _, u, size in slots))
         lines, below, taken = self._frame(height).copy(), [], set[int]()
         hall = f"  (hall {site.halls[site.racks.hall[rack]].name})" if len(site.halls) > 1 else ""
         watts = rack_loads(fabric).watts[rack]
-        lines[0, 1:, 0] = self._places(site.rack_names[rack] + hall, words.power(watts) if watts else None)
+        system = f"  {kind.name}" if isinstance(kind, System) else ""
+        lines[0, 1:, 0] = self._places(site.rack_names[rack] + hall + system, words.power(watts) if watts else None)
         for device, u, size in slots:
             if u and taken.isdisjoint(range(u, u + size)):
                 taken.update(range(u, u + size))

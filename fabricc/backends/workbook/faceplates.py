@@ -9,7 +9,7 @@ from fabricc.backends.columns import Cell, Column
 from fabricc.backends.workbook.colours import RAIL_COLOURS, link_rails, rail_fills
 from fabricc.backends.xlsx import Book, Layout, Style, grid_of
 from fabricc.backends.xlsx.rows import used
-from fabricc.backends.xlsx.styles import text_width
+from fabricc.backends.xlsx.table import line_count
 from fabricc.ir.arrays import Ints, factorize, largest
 from fabricc.ir.fabric import Fabric
 
@@ -43,8 +43,8 @@ def add_faceplates(book: Book, fabric: Fabric, rows: Ints) -> None:
         cells[top + line, column], styles[top + line, column] = codes + len(values), style
         values += found
         if line == 1:
-            longest = max(found, key=lambda name: len(str(name)))
-            heights[top + line] = 2 + 9 * min(int(text_width(str(longest), 7) // (_WIDTH - 2.5)) + 1, 8)
+            wrapped = np.array([line_count(str(name).replace("-", "- "), _WIDTH + 1, 7) for name in found])
+            np.maximum.at(heights, top + line, 1 + 9 * wrapped[codes])
     heights[top], heights[band_top], heights[titles] = 12, 4, 26
     cells[titles, 0], styles[titles, 0] = np.arange(len(first)) + len(values), book.style(_TITLE)
     values += [_title(fabric, device) for device in ports.device[first].tolist()]

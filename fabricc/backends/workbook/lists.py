@@ -22,15 +22,7 @@ _SIGN_OFF = "Done by ______________________     Date ______________     Checked 
 
 
 def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
-    cables, ports = fabric.cables, fabric.ports
-    device, port = cables.a_device[rows], cables.a_port[rows]
-    within = (
-        ports.lane[port],
-        ports.number[port],
-        np.array([m.first_cage for m in ports.modes], int)[ports.mode[port]],
-    )
-    rows = rows[np.lexsort((*within, device_ranks(fabric)[device], fabric.levels[device], cables.network[rows]))]
-    bundled = bundles(fabric)
+    cables, bundled, rows = fabric.cables, bundles(fabric), _in_order(fabric, rows)
     sheet = {
         schema.ID: Column(fabric.cable_ids, rows),
         "Revision": Column([fabric.design.paperwork.revision], np.zeros(len(rows), np.int8)),
@@ -60,6 +52,15 @@ def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
         fills={"Rail": rail_fills(_rails(fabric)[rows])},
         layout=Layout((), frozen_columns=1, pages_across=2),
     )
+
+
+def _in_order(fabric: Fabric, rows: Ints) -> Ints:
+    """By network, tier and lower end. The cords and the trunk of one link follow each other."""
+    cables, ports = fabric.cables, fabric.ports
+    device, port = fabric.links.a_device[cables.link[rows]], fabric.links.a_port[cables.link[rows]]
+    group = np.array([mode.first_cage for mode in ports.modes], int)[ports.mode[port]]
+    within = (cables.segment[rows], ports.lane[port], ports.number[port], group)
+    return rows[np.lexsort((*within, device_ranks(fabric)[device], fabric.levels[device], cables.network[rows]))]
 
 
 def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:

@@ -75,10 +75,16 @@ def _read(data: bytes, name: str, untouched: bool) -> Iterator[Sighting]:
             issued.update((row.cable, row.entries) for row in _sightings(sheet, name, {}, {}))
     if all(schema.kind_of(sheet.name) != schema.CABLES for sheet in sheets):
         raise Unreadable(f"cannot read the crew's entries in {name}: it has no sheet called `{schema.CABLES}`")
-    comments = cell_comments(data, name)
+    comments, listed = cell_comments(data, name), set()
     for sheet in sheets:
-        if (kind := schema.kind_of(sheet.name)) != schema.AS_ISSUED:
-            yield from _sightings(sheet, name, {} if kind == schema.SET_ASIDE else issued, comments.get(sheet.name, {}))
+        if (kind := schema.kind_of(sheet.name)) == schema.AS_ISSUED:
+            continue
+        for row in _sightings(sheet, name, {} if kind == schema.SET_ASIDE else issued, comments.get(sheet.name, {})):
+            if kind == schema.CABLES:
+                listed.add(row.cable)
+            elif row.entries == row.issued and row.cable in listed:
+                continue  # it only repeats the master sheet
+            yield row
 
 
 def _require_format(sheet: Sheet, name: str) -> None:

@@ -13,7 +13,7 @@ PART, LENGTH, LEGS = "Part", "Length (m)", "Legs"
 CONNECTED, ACTUAL_LENGTH = "Connected", "Actual length (m)"
 
 # What the crew fills in, with each column's width.
-CREW = {"Pulled": 7, "A connected": 9, "B connected": 9, "Tested": 7, ACTUAL_LENGTH: 8, "Initials": 8, "Note": 24}
+CREW = {"Pulled": 7, "A connected": 9, "B connected": 9, "Tested": 7, ACTUAL_LENGTH: 11, "Initials": 8, "Note": 24}
 PULL_CREW = {name: CREW[name] for name in ("Pulled", ACTUAL_LENGTH, "Initials", "Note")}
 CONNECT_CREW = {CONNECTED: 9, "Initials": 8, "Note": 18}
 

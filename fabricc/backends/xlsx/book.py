@@ -73,16 +73,15 @@ class Book:
         short, long = (long, 2 * short) if layout.large_paper else (short, long)
         across, down = (short, long) if layout.portrait else (long, short)
         scale = min(1.0, (across - 72 * (_MARGINS.left + _MARGINS.right)) / (sum(layout.widths) * _COLUMN_POINTS))
-        room = (
-            (down - 72 * (_MARGINS.top + _MARGINS.bottom)) / scale * 0.96
-        )  # programs differ a little in their scaling
+        room = (down - 72 * (_MARGINS.top + _MARGINS.bottom)) / scale
         room -= int(layout.heading.heights[0]) if layout.heading else 0
+        sure = room * 0.96  # programs differ a little in their scaling
         breaks, taken = [], 0.0
         for start, height in zip(starts.tolist(), np.add.reduceat(heights, starts, dtype=int).tolist(), strict=True):
-            if taken and taken + height > room and (height <= room or taken > room / 2):
+            if taken and taken + height > sure:
                 breaks.append(start)
                 taken = 0
-            taken = (taken + height) % room
+            taken += height - height // room * sure
         return breaks
 
     def write(self, file: IO[bytes], seal: str = "") -> None:

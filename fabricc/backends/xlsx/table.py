@@ -11,7 +11,7 @@ from fabricc.backends.xlsx.rows import Grid, used
 from fabricc.backends.xlsx.styles import CELL, HEADING, NUMBER, Style, text_width
 from fabricc.ir.arrays import Flags, Ints
 
-_WIDEST = 48
+_NARROWEST, _WIDEST = 4.5, 48
 _WRITE_HERE = "FFFDE7"
 _ROW_HEIGHT = 15
 _WRITING_HEIGHT = 17
@@ -61,7 +61,7 @@ def add_table(
         least = max(map(text_width, heading.split()), default=0) * 1.08 + 1.2
         word = max((text_width(word) for text in longest for word in text.split()), default=0) + 1.2
         most = (widest or {}).get(heading, max(blank.get(heading, _WIDEST), 24))
-        width = max(min(needed, max(most, min(word, _WIDEST))), blank.get(heading, 0), least)
+        width = max(min(needed, max(most, min(word, _WIDEST))), blank.get(heading, _NARROWEST), least)
         style = CELL._replace(bold=heading in bold, fill=_WRITE_HERE if heading in blank else None)
         if heading in numeric or any(isinstance(value, int | float) for value in values[:50]):
             style = style._replace(format=NUMBER, align="center")
