@@ -36,7 +36,7 @@ class Structure(NamedTuple):
     view: Topology
     whole: Block
     members: Flags  # the devices that the network touches
-    row: Ints  # by device: its level, or for what the network only leads to, one more than where it leads from
+    row: Ints  # by device: its level, or for what the network leads up to, one more than where it leads from
     # By device: its role; its `sort`, which is the role but the same for all other networks' switches; its model; and
     # its plane and rail, where those tell switches apart.
     traits: dict[str, Ints]
@@ -48,9 +48,9 @@ def structure(fabric: Fabric, network: int) -> Structure:
     a, b = links.a_device[view.links], links.b_device[view.links]
     below, above = np.bincount(a, minlength=size) > 0, np.bincount(b, minlength=size) > 0
     members = below | above | view.switches
-    beyond = above & ~below & ~view.switches & ~fabric.of_kind("node")
+    beyond = above & ~view.switches & ~fabric.of_kind("node")
     row = np.where(beyond, largest(b, view.level[a], size) + 1, view.level)
-    whole = _nest(view, members)
+    whole = _nest(view, members, beyond)
     _name(view, whole, _homes(fabric, whole), ())
     side = view.links & ~view.climbs
     sideways = np.bincount(np.concatenate([links.a_device[side], links.b_device[side]]), minlength=size)
@@ -67,11 +67,12 @@ def structure(fabric: Fabric, network: int) -> Structure:
     return Structure(view, whole, members, row, traits)
 
 
-def _nest(view: Topology, members: Flags) -> Block:
+def _nest(view: Topology, members: Flags, beyond: Flags) -> Block:
     trunks, links, size = view.trunks, view.fabric.links, len(view.level)
     peers = view.links & (links.kind == LinkKind.PEER)
-    lower = np.concatenate([trunks.lower, links.a_device[peers]])
-    upper = np.concatenate([trunks.upper, links.b_device[peers]])
+    inner = ~beyond[trunks.lower]  # what the network leads up to stays outside, even if it is managed from here
+    lower = np.concatenate([trunks.lower[inner], links.a_device[peers]])
+    upper = np.concatenate([trunks.upper[inner], links.b_device[peers]])
     loose = members.copy()
     tops: list[Block] = []
     for level in distinct(view.level[trunks.upper]):

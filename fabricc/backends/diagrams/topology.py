@@ -104,6 +104,10 @@ def _wires(canvas: Canvas, shown: Outline, rows: dict[int, float]) -> None:
 def _path(shown: Outline, wire: Wire, rows: dict[int, float]) -> str:
     lower, upper = sorted((shown.boxes[wire.lower], shown.boxes[wire.upper]), key=lambda box: box.row)
     x1, x2, y = _GUTTER + lower.x, _GUTTER + upper.x, rows[lower.row]
+    if wire.side and any(lower.row < row < upper.row for row in rows):
+        # Straight up past the rows between, so that it does not seem to end at one of their boxes.
+        turn = rows[max(row for row in rows if row < upper.row)] - 20
+        return line(x1, y, x1, turn) + f"L{short(x2)} {short(rows[upper.row] + _BOX)}"
     if lower.row != upper.row:
         return line(x1, y, x2, rows[upper.row] + _BOX)
     if lower is upper:
@@ -147,8 +151,8 @@ def _labels(shown: Outline, boxes: list[Box], role: str) -> list[list[str]]:
         elif text_width(brief, 9) <= room:
             last = brief
         else:
-            head, _, last = brief.rpartition("-")
-            first = first or head * (text_width(head, 7.5) <= room)
+            last, heads = brief.rpartition("-")[2], (full.rpartition("-")[0] for full in (name, brief))
+            first = first or next((head for head in heads if text_width(head, 7.5) <= room), "")
         labels.append([part for part in (first, last) if part] if last else own)
     return labels
 

@@ -41,7 +41,11 @@ const roleOf = (device) => fabric.roles[fabric.devices.role[device]];
 const modelOf = (device) => fabric.models[fabric.devices.model[device]];
 
 function endOf(table, row, side) {
-  return { device: table[`${side}_device`][row], port: table[`${side}_port`][row], module: table[`${side}_module`]?.[row] };
+  return {
+    device: table[`${side}_device`][row],
+    port: table[`${side}_port`][row],
+    module: table[`${side}_module`]?.[row],
+  };
 }
 
 /** Every port of a device in faceplate order: its `use`, and for one in use its `link`, its `far` end and its `cable`. */

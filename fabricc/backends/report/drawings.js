@@ -16,7 +16,17 @@ function fitted(words, size, room) {
 }
 
 const drawing = (label, width, height, ...parts) =>
-  svg("svg", { class: "drawing", viewBox: `-4 -4 ${width + 8} ${height + 8}`, width: width + 8, role: "group", "aria-label": label }, parts);
+  svg(
+    "svg",
+    {
+      class: "drawing",
+      viewBox: `-4 -4 ${width + 8} ${height + 8}`,
+      width: width + 8,
+      role: "group",
+      "aria-label": label,
+    },
+    parts,
+  );
 
 /** A labelled box that leads somewhere. One that stands taller than it is wide is written on sideways. */
 function box({ style, label, tip, href, size = 10, sideways = false }, [x, y, width, height]) {
@@ -65,15 +75,29 @@ function elevation(rack, devices) {
   ]);
   const boxes = mounted.map((device) => {
     const [label, built, height] = [fabric.names[device], fabric.devices.built[device], heightOf(device) * unit];
-    const cell = { style: fabric.styles[device], label: built ? label : "kept for a later phase", href: built ? deviceAddress(device) : null };
+    const cell = {
+      style: fabric.styles[device],
+      label: built ? label : "kept for a later phase",
+      href: built ? deviceAddress(device) : null,
+    };
     const [across, top] = [width / sharing[device], bottom - (u[device] - 1) * unit - height];
-    return box({ ...cell, size: 11 }, [left + beside[device] * across + 0.5, top + 0.5, Math.max(across - 1, 0.3), height - 1]);
+    return box({ ...cell, size: 11 }, [
+      left + beside[device] * across + 0.5,
+      top + 0.5,
+      Math.max(across - 1, 0.3),
+      height - 1,
+    ]);
   });
   const cabinet = svg("rect", { class: "cabinet", x: left - 3, width: width + 6, height: bottom + 3, rx: 4 });
   return drawing("Elevation", left + width + 3, bottom + 3, cabinet, scale, boxes);
 }
 
-const deviceCell = (device) => ({ devices: [device], style: fabric.styles[device], label: fabric.names[device], href: deviceAddress(device) });
+const deviceCell = (device) => ({
+  devices: [device],
+  style: fabric.styles[device],
+  label: fabric.names[device],
+  href: deviceAddress(device),
+});
 
 const MOST_IN_A_ROW = 80;
 
@@ -85,7 +109,11 @@ function folded(cells) {
   return colours.flatMap((same) => {
     if (same.length <= most) return same;
     const rest = same.slice(most - 2, -1);
-    const others = { devices: rest.flatMap((cell) => cell.devices), style: "other", label: `${number(rest.length)} more` };
+    const others = {
+      devices: rest.flatMap((cell) => cell.devices),
+      style: "other",
+      label: `${number(rest.length)} more`,
+    };
     return [...same.slice(0, most - 2), others, same.at(-1)];
   });
 }
@@ -105,12 +133,25 @@ function wiring(rows, wanted) {
     row.forEach((cell, at) => {
       for (const device of cell.devices) cellOf[device] = cells.length;
       const x = width / 2 + (at - (row.length - 1) / 2) * pitch;
-      cells.push({ ...cell, x, top, height, wires: [], node: box({ ...cell, sideways, size: 11 }, [x - across / 2, top, across, height]) });
+      cells.push({
+        ...cell,
+        x,
+        top,
+        height,
+        wires: [],
+        node: box({ ...cell, sideways, size: 11 }, [x - across / 2, top, across, height]),
+      });
     });
     top += height + 120;
   }
   const wires = wiresBetween(cells, cellOf, wanted);
-  const whole = drawing("Wiring", width, top - 120, wires, cells.map((cell) => cell.node));
+  const whole = drawing(
+    "Wiring",
+    width,
+    top - 120,
+    wires,
+    cells.map((cell) => cell.node),
+  );
   for (const cell of cells) {
     const light = (on) => () => {
       whole.classList.toggle("dimmed", on);
@@ -135,7 +176,8 @@ function wiresBetween(cells, cellOf, wanted) {
   }
   return [...pairs.values()].map((pair) => {
     const [high, low] = pair.ends.sort((a, b) => a.top - b.top);
-    const way = high.top < low.top ? `${high.top + high.height}L` : `${high.top}Q${(high.x + low.x) / 2} ${high.top - 44} `;
+    const way =
+      high.top < low.top ? `${high.top + high.height}L` : `${high.top}Q${(high.x + low.x) / 2} ${high.top - 44} `;
     const style = pair.side ? "side" : railStyle(pair.rail) + (pairs.size > 300 ? " dense" : "");
     const wire = svg("path", { class: `wire ${style}`, d: `M${high.x} ${way}${low.x} ${low.top}` });
     for (const cell of pair.ends) cell.wires.push(wire);

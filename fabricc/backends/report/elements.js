@@ -40,13 +40,20 @@ function placeOf(device) {
 
 function railMark(link) {
   const { rail, plane, network } = fabric.links;
-  const said = listed(rail[link] && `rail ${rail[link]}`, fabric.networks[network[link]].planes > 1 && plane[link] && `plane ${plane[link]}`);
+  const said = listed(
+    rail[link] && `rail ${rail[link]}`,
+    fabric.networks[network[link]].planes > 1 && plane[link] && `plane ${plane[link]}`,
+  );
   return said && html("span", { class: "unbroken" }, html("span", { class: `dot ${railStyle(rail[link])}` }), said);
 }
 
 function facts(values) {
   const known = Object.entries(values).filter(([, value]) => value);
-  return html("dl", { class: "facts" }, known.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  return html(
+    "dl",
+    { class: "facts" },
+    known.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))),
+  );
 }
 
 /** As `table` in parts.py: `>` starts the heading of a column of numbers, and an empty column is left out. */
@@ -55,9 +62,17 @@ function table(headings, rows, chosen = -1) {
   const style = (n) => (headings[n].startsWith(">") ? "number" : null);
   const head = kept.map((n) => html("th", { class: style(n), scope: "col" }, headings[n].replace(">", "")));
   const body = rows.map((row, at) =>
-    html("tr", { class: at === chosen ? "chosen" : null }, kept.map((n) => html("td", { class: style(n) }, row[n]))),
+    html(
+      "tr",
+      { class: at === chosen ? "chosen" : null },
+      kept.map((n) => html("td", { class: style(n) }, row[n])),
+    ),
   );
-  return html("div", { class: "card scrolls" }, html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body)));
+  return html(
+    "div",
+    { class: "card scrolls" },
+    html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body)),
+  );
 }
 
 const figure = (caption, drawing) =>

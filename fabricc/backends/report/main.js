@@ -19,7 +19,9 @@ function show() {
   if (!wasAway && away) left = { ...left, y: scrollY };
   [overview.hidden, page.hidden, document.title] = [away, !away, title];
   if (away) {
-    const missing = fabric ? `This design has no ${kind} “${names.join(" ")}”.` : "This browser is too old to unpack the report's data.";
+    const missing = fabric
+      ? `This design has no ${kind} “${names.join(" ")}”.`
+      : "This browser is too old to unpack the report's data.";
     const content = (fabric && PAGES.get(kind)(...names)) ?? [heading(kind, "Not found"), html("p", {}, missing)];
     page.replaceChildren(html("div", {}, content));
     document.title = `${page.querySelector("h1").textContent} · ${title}`;

@@ -1,7 +1,12 @@
 // A page for each device, cable, rack and block. Each takes the names in its address, and gives null if they are not known.
 
 function heading(kicker, title) {
-  return html("header", {}, html("p", { class: "kicker" }, anchor("#top", "Overview"), " › ", kicker), html("h1", {}, title));
+  return html(
+    "header",
+    {},
+    html("p", { class: "kicker" }, anchor("#top", "Overview"), " › ", kicker),
+    html("h1", {}, title),
+  );
 }
 
 const blockLink = (block) => anchor(blockAddress(block), block.name || fabric.networks[block.network].name);
@@ -22,16 +27,30 @@ function endCard({ device, port, module }) {
 /** A link from end to end: every cable along it, and the panels between them. */
 function run(link, chosen) {
   const { links, legs, cables } = fabric;
-  const along = rowsWhere(legs.link, link).sort((a, b) => cables.segment[legs.cable[a]] - cables.segment[legs.cable[b]]);
+  const along = rowsWhere(legs.link, link).sort(
+    (a, b) => cables.segment[legs.cable[a]] - cables.segment[legs.cable[b]],
+  );
   const stretch = (...content) => html("div", { class: `stretch ${railStyle(links.rail[link])}` }, content);
   const steps = along.flatMap((leg) => {
     const cable = legs.cable[leg];
-    const details = listed(metres(cables.length_cm[cable]), fabric.parts[cables.part[cable]]?.medium, speed(links.mbps[link]));
+    const details = listed(
+      metres(cables.length_cm[cable]),
+      fabric.parts[cables.part[cable]]?.medium,
+      speed(links.mbps[link]),
+    );
     const name = cable === chosen ? html("strong", {}, html("code", {}, fabric.cableIds[cable])) : cableLink(cable);
     return [stretch(name, html("small", {}, details)), endCard(endOf(legs, leg, "b"))];
   });
-  const inside = () => [endCard(endOf(links, link, "a")), stretch(html("small", {}, "no cable")), endCard(endOf(links, link, "b"))];
-  return html("div", { class: `card run${along.length > 1 ? " patched" : ""}` }, along.length ? [endCard(endOf(legs, along[0], "a")), steps] : inside());
+  const inside = () => [
+    endCard(endOf(links, link, "a")),
+    stretch(html("small", {}, "no cable")),
+    endCard(endOf(links, link, "b")),
+  ];
+  return html(
+    "div",
+    { class: `card run${along.length > 1 ? " patched" : ""}` },
+    along.length ? [endCard(endOf(legs, along[0], "a")), steps] : inside(),
+  );
 }
 
 function devicePage(name, portName) {
@@ -50,13 +69,22 @@ function devicePage(name, portName) {
       Role: !outside && [role.network >= 0 && `${fabric.networks[role.network].name}.`, role.name],
       Place: placeOf(device),
       Power: power(fabric.devices.watts[device]),
-      Ports: [...uses].map(([use, same]) => `${number(same.length)} ${use}`).sort((a, b) => b.endsWith("used") - a.endsWith("used")).join(", "),
+      Ports: [...uses]
+        .map(([use, same]) => `${number(same.length)} ${use}`)
+        .sort((a, b) => b.endsWith("used") - a.endsWith("used"))
+        .join(", "),
       "Part of": blocks.length > 0 && blocks.map((block) => html("div", {}, trail(lineage(block)))),
     }),
-    chosen && [html("h2", {}, `Port ${portName}`), chosen.far ? run(chosen.link) : html("p", {}, `It is ${chosen.use}.`)],
+    chosen && [
+      html("h2", {}, `Port ${portName}`),
+      chosen.far ? run(chosen.link) : html("p", {}, `It is ${chosen.use}.`),
+    ],
     model.plate && [
       html("h2", {}, "Faceplate"),
-      figure("Downlinks are solid and uplinks tinted, in the colour of their rail. A port leads to its far end.", faceplate(device, ports, chosen)),
+      figure(
+        "Downlinks are solid and uplinks tinted, in the colour of their rail. A port leads to its far end.",
+        faceplate(device, ports, chosen),
+      ),
     ],
     used.length > 0 && role.kind !== "panel" && [html("h2", {}, "Neighbours"), neighbours(device, used)],
     used.length > 0 && [html("h2", {}, "Ports in use"), portTable(used, chosen)],
@@ -66,11 +94,16 @@ function devicePage(name, portName) {
 function neighbours(device, ports) {
   const seen = new Set([device]);
   const row = (...uses) =>
-    ports.filter(({ use, far }) => uses.includes(use) && !seen.has(far.device) && seen.add(far.device)).map(({ far }) => deviceCell(far.device));
+    ports
+      .filter(({ use, far }) => uses.includes(use) && !seen.has(far.device) && seen.add(far.device))
+      .map(({ far }) => deviceCell(far.device));
   const [above, below] = [row("up"), row("down")];
   for (const cell of row("side")) (roleOf(cell.devices[0]).kind === "node" ? below : above).push(cell);
   const own = new Set(ports.map((entry) => entry.link));
-  return figure(`${counted(own.size, "link")} to ${counted(seen.size - 1, "device")}.`, wiring([above, [deviceCell(device)], below], (link) => own.has(link)));
+  return figure(
+    `${counted(own.size, "link")} to ${counted(seen.size - 1, "device")}.`,
+    wiring([above, [deviceCell(device)], below], (link) => own.has(link)),
+  );
 }
 
 function portTable(ports, chosen) {
@@ -86,7 +119,11 @@ function portTable(ports, chosen) {
     cableLink(cable),
     metres(fabric.cables.length_cm[cable]),
   ]);
-  return table(["Port", "Interface", "Network", "Rail", ">Speed", "Far end", "Its place", "Cable", ">Length"], rows, ports.indexOf(chosen));
+  return table(
+    ["Port", "Interface", "Network", "Rail", ">Speed", "Far end", "Its place", "Cable", ">Length"],
+    rows,
+    ports.indexOf(chosen),
+  );
 }
 
 function cablePage(id) {
@@ -104,7 +141,10 @@ function cablePage(id) {
       Route: cables.route_cm[cable] > 0 && `${metres(cables.route_cm[cable])}, ${fabric.sources[cables.source[cable]]}`,
       Rail: own.length === 1 && railMark(legs.link[own[0]]),
     }),
-    own.map((leg) => [html("h2", {}, own.length > 1 ? `Leg ${legs.leg[leg]}` : "From end to end"), run(legs.link[leg], cable)]),
+    own.map((leg) => [
+      html("h2", {}, own.length > 1 ? `Leg ${legs.leg[leg]}` : "From end to end"),
+      run(legs.link[leg], cable),
+    ]),
   ];
 }
 
@@ -120,11 +160,22 @@ function rackPage(hall, name) {
     const b = devices.rack[legs.b_device[leg]];
     if ((a === rack || b === rack) && !farRack.has(legs.cable[leg])) farRack.set(legs.cable[leg], a === rack ? b : a);
   }
-  const cableRows = [...grouped(farRack.keys(), (cable) => farRack.get(cable))].sort(([a], [b]) => a - b).map(([far, cables]) => {
-    const lengths = [...new Set(cables.map((cable) => fabric.cables.length_cm[cable]))].sort((a, b) => a - b);
-    return [far === rack ? "within this rack" : far < 0 ? "no known rack" : rackLink(far), lengths.map(metres).filter(Boolean).join(", "), openable(counted(cables.length, "cable"), cables, cableLink)];
-  });
-  const deviceRows = built.map((device) => [devices.u[device] || "", deviceLink(device), modelOf(device).name, power(devices.watts[device])]);
+  const cableRows = [...grouped(farRack.keys(), (cable) => farRack.get(cable))]
+    .sort(([a], [b]) => a - b)
+    .map(([far, cables]) => {
+      const lengths = [...new Set(cables.map((cable) => fabric.cables.length_cm[cable]))].sort((a, b) => a - b);
+      return [
+        far === rack ? "within this rack" : far < 0 ? "no known rack" : rackLink(far),
+        lengths.map(metres).filter(Boolean).join(", "),
+        openable(counted(cables.length, "cable"), cables, cableLink),
+      ];
+    });
+  const deviceRows = built.map((device) => [
+    devices.u[device] || "",
+    deviceLink(device),
+    modelOf(device).name,
+    power(devices.watts[device]),
+  ]);
   return [
     heading("rack", name),
     facts({
@@ -144,14 +195,19 @@ function rackPage(hall, name) {
         "div",
         {},
         [html("h2", {}, "Devices"), table([">U", "Device", "Model", ">Power"], deviceRows)],
-        cableRows.length > 0 && [html("h2", {}, "Cables"), html("div", { class: "bundles" }, table(["To", "Lengths", "Cables"], cableRows))],
+        cableRows.length > 0 && [
+          html("h2", {}, "Cables"),
+          html("div", { class: "bundles" }, table(["To", "Lengths", "Cables"], cableRows)),
+        ],
       ),
     ),
   ];
 }
 
 function blockPage(networkName, path = "") {
-  const block = fabric.blocks.find((other) => other.path === path && fabric.networks[other.network].name === networkName);
+  const block = fabric.blocks.find(
+    (other) => other.path === path && fabric.networks[other.network].name === networkName,
+  );
   if (!block) return null;
   const { links } = fabric;
   const [members, children] = [new Set(devicesIn(block)), block.children.map((child) => fabric.blocks[child])];
@@ -167,7 +223,12 @@ function blockPage(networkName, path = "") {
   }
   const byRow = grouped(block.devices.keys(), (at) => block.rows[at]);
   const rows = new Map([...byRow].map(([row, places]) => [row, places.map((at) => deviceCell(block.devices[at]))]));
-  const cells = children.map((child) => ({ devices: devicesIn(child), style: "node", label: child.name, href: blockAddress(child) }));
+  const cells = children.map((child) => ({
+    devices: devicesIn(child),
+    style: "node",
+    label: child.name,
+    href: blockAddress(child),
+  }));
   rows.set(0, [...cells, ...(rows.get(0) ?? [])]);
   const above = [...beyond].sort((a, b) => a - b).map(deviceCell);
   const ordered = [above, ...[...rows].sort(([a], [b]) => b - a).map(([, row]) => row)];
@@ -180,9 +241,15 @@ function blockPage(networkName, path = "") {
       "Links leaving": leaving > 0 && number(leaving),
     }),
     html("h2", {}, "Wiring"),
-    figure([above.length > 0 && "The top row is what it leads up to. ", "Point at a box to pick out its links."], wiring(ordered, (link) => own.has(link))),
+    figure(
+      [above.length > 0 && "The top row is what it leads up to. ", "Point at a box to pick out its links."],
+      wiring(ordered, (link) => own.has(link)),
+    ),
     children.length > 0 && [html("h2", {}, "Blocks in it"), chips(children.map(blockLink))],
-    block.devices.length > MOST_IN_A_ROW && [html("h2", {}, "Its own devices"), openable(counted(block.devices.length, "device"), block.devices, deviceLink)],
+    block.devices.length > MOST_IN_A_ROW && [
+      html("h2", {}, "Its own devices"),
+      openable(counted(block.devices.length, "device"), block.devices, deviceLink),
+    ],
   ];
 }
 

@@ -9,7 +9,11 @@ function kinds() {
   return [
     { names: fabric.names, href: deviceAddress, about: (device) => listed(roleOf(device).kind, modelOf(device).name) },
     { names: standing, href: rackAddress, about: (rack) => `rack · hall ${fabric.halls[fabric.racks.hall[rack]]}` },
-    { names: fabric.cableIds, href: cableAddress, about: (cable) => listed("cable", metres(fabric.cables.length_cm[cable])) },
+    {
+      names: fabric.cableIds,
+      href: cableAddress,
+      about: (cable) => listed("cable", metres(fabric.cables.length_cm[cable])),
+    },
   ].map((kind) => ({ ...kind, keys: lowered(kind.names) }));
 }
 
@@ -38,12 +42,15 @@ function portMatches(wanted) {
     const name = wanted.slice(split.index + split[0].length).trim();
     if (device < 0) return [];
     const ports = portsOf(device);
-    const named = (test) => ports.filter(({ port }) => [label, osName, rdmaName].some((names) => test(names[port].toLowerCase())));
-    return [...new Set([...named((known) => known === name), ...named((known) => known.startsWith(name))])].map(({ port, far, use }) => ({
-      name: `${fabric.names[device]} port ${label[port]}`,
-      href: portAddress({ device, port }),
-      about: far ? `to ${fabric.names[far.device]}` : use,
-    }));
+    const named = (test) =>
+      ports.filter(({ port }) => [label, osName, rdmaName].some((names) => test(names[port].toLowerCase())));
+    return [...new Set([...named((known) => known === name), ...named((known) => known.startsWith(name))])].map(
+      ({ port, far, use }) => ({
+        name: `${fabric.names[device]} port ${label[port]}`,
+        href: portAddress({ device, port }),
+        about: far ? `to ${fabric.names[far.device]}` : use,
+      }),
+    );
   });
 }
 
@@ -63,9 +70,17 @@ function startSearch() {
     const typed = input.value.trim() !== "";
     const { found, count } = typed ? matches(input.value) : { found: [], count: 0 };
     options = found.map(({ name, href, about }, n) =>
-      html("a", { href, role: "option", id: `match-${n}`, tabindex: -1 }, html("span", {}, name), html("small", {}, about)),
+      html(
+        "a",
+        { href, role: "option", id: `match-${n}`, tabindex: -1 },
+        html("span", {}, name),
+        html("small", {}, about),
+      ),
     );
-    const remark = count > found.length ? `${number(count - found.length)} more; keep typing` : !count && "No device, rack or cable matches.";
+    const remark =
+      count > found.length
+        ? `${number(count - found.length)} more; keep typing`
+        : !count && "No device, rack or cable matches.";
     list.replaceChildren(...options, ...(remark ? [html("p", { role: "status" }, remark)] : []));
     choose(0);
     open(typed);
@@ -83,7 +98,8 @@ function startSearch() {
   list.addEventListener("click", () => input.blur());
   form.addEventListener("submit", (event) => (event.preventDefault(), options[active]?.click()));
   addEventListener("keydown", (event) => {
-    if (event.key === "/" && event.target !== input && !event.ctrlKey && !event.metaKey) (event.preventDefault(), input.focus());
+    if (event.key === "/" && event.target !== input && !event.ctrlKey && !event.metaKey)
+      (event.preventDefault(), input.focus());
   });
   form.hidden = false;
 }
