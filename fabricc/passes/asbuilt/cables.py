@@ -44,9 +44,8 @@ class _Parts:
         part = Part(name, category, medium, "", max((max(each.lengths) for each in classes), default=math.inf))
         for cable in self._catalog.every(Cable, "cable") if category == "cable" else ():
             if name in (cable.part, cable.name):
-                sizes = {"legs": cable.legs, "lengths": cable.lengths, "order_codes": cable.order_codes}
                 part = Part(name, category, cable.medium, cable.description, max(cable.lengths), cable)
-                part = replace(part, **sizes)  # type: ignore[arg-type]
+                part = replace(part, legs=cable.legs, lengths=cable.lengths, order_codes=tuple(cable.codes.values()))
         for optic in self._catalog.every(Optic, "optic") if category == "transceiver" else ():
             if name in (optic.part, optic.name):
                 part = Part(name, category, optic.medium, optic.description, optic.reach, optic, watts=optic.power)
