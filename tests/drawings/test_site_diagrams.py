@@ -105,3 +105,13 @@ def test_imported_devices_that_share_a_rack_unit_stand_side_by_side(tmp_path):
     drawn = things(files_of(tmp_path / "old.fab")["diagrams/rack-elevations.svg"], "node|rail")
     left, right, tor = ([float(shape.get(key)) for key in ("x", "width")] for *_, shape in drawn)
     assert left[0] == tor[0] and sum(left) < right[0] and sum(right) == sum(tor)
+
+
+def test_a_chassis_is_folded_into_bands_so_that_every_port_keeps_its_label():
+    design = """
+        switch Chassis { height 16U; ports data[288]: OSFP { speed 800G; split 2 } }
+        node hgx[2]: HGX_H100
+        network n: ethernet { tier leaf: Chassis over hgx.compute }
+    """
+    labels = {f"{cage}/{lane}" for cage in range(1, 289) for lane in (1, 2)}
+    assert labels <= set(texts(files_of(design)["diagrams/switch-faceplates.svg"]))

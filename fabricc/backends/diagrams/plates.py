@@ -8,7 +8,7 @@ from fabricc.analysis.memo import once
 from fabricc.ir.fabric import Fabric
 
 _WIDTH, _WIDEST_CAGE, _CAGE_HEIGHT, _GAP, _EDGE = 1290, 80, 30, 4, 10
-_COLUMNS = 36  # more than this go on another band
+_MOST_COLUMNS, _BAND = 30, 18  # a face with more columns is folded into bands, to leave room for its labels
 _APART = 8  # before each further group of cages
 
 
@@ -25,13 +25,14 @@ def plate(fabric: Fabric, model: int) -> Plate:
     modes = [mode for mode in fabric.ports.modes if mode.model == model and mode.size]
     own = slice(modes[0].start, modes[-1].start + modes[-1].size) if modes else slice(0)
     columns, rows = (int(axis[own].max(initial=0)) + 1 for axis in (face.column, face.row))
-    pitch, ports = min(_WIDTH / min(columns, _COLUMNS), _WIDEST_CAGE), {}
+    in_band = columns if columns <= _MOST_COLUMNS else _BAND
+    pitch, ports = min(_WIDTH / in_band, _WIDEST_CAGE), {}
     for mode in modes:
         down = 1 if mode.split <= 2 else 2
-        across, apart = math.ceil(mode.split / down), _APART * groups.index(mode.group.name) * (columns <= _COLUMNS)
+        across, apart = math.ceil(mode.split / down), _APART * groups.index(mode.group.name) * (columns == in_band)
         width, height = (pitch - _GAP) / across, _CAGE_HEIGHT / down
         for port in range(mode.start, mode.start + mode.size):
-            (band, column), lane = divmod(int(face.column[port]), _COLUMNS), int(fabric.ports.lane[port])
+            (band, column), lane = divmod(int(face.column[port]), in_band), int(fabric.ports.lane[port])
             x = _EDGE + apart + column * pitch + lane % across * width
             y = _EDGE + (band * (rows + 0.3) + int(face.row[port])) * (_CAGE_HEIGHT + _GAP) + lane // across * height
             ports[port] = (round(x, 1), round(y, 1), round(width - 1, 1), height - 1)
