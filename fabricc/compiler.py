@@ -16,6 +16,7 @@ from fabricc.ir.pins import Pins
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.cables import make_cables
 from fabricc.passes.expand import expand_units
+from fabricc.passes.forecast import check_forecast
 from fabricc.passes.hand_links import add_hand_links
 from fabricc.passes.media import choose_media
 from fabricc.passes.name import name_devices
@@ -76,6 +77,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     fabric = Fabric(design, design.networks, pins, broken=design.broken)
     fabric = expand_units(fabric)
     fabric = set_models(fabric, 0, log)
+    check_forecast(fabric)
     progress("placing nodes")
     fabric = place_nodes(pin_nodes(fabric), log)
     fabric = add_asbuilt(fabric, log)

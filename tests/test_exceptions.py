@@ -189,3 +189,49 @@ def test_uplinks_can_be_attached_to_another_network():
 def test_networks_cannot_stand_over_each_other():
     design = "node n: DGX_H100\nnetwork a: ethernet { tier x: SN2201 over b.y.mgmt }\nnetwork b: ethernet { tier y: SN2201 over a.x.mgmt }"
     assert [error.code for error in found(design)] == ["cycle"]
+
+
+BY_RAIL = POD.replace("to spine", "to leaf")
+
+
+def test_a_link_leaves_attached_cables_where_they_were():
+    before = joined(BY_RAIL)
+    for near, port, far in (
+        ("su[1].dgx[7].compute[1]", ("su01-dgx07", "OSFP4P2"), "r1"),
+        ("ufm[1].ib[1]", ("ufm01", "ib1"), "r1"),
+    ):
+        after = joined(BY_RAIL + f"link {near} to leaf[1].data[30]\n" + 'allow ratio "for the test"')
+        assert after == before | {port: (f"compute-su01-{far}-leaf01", "15/2")}
+
+
+def test_attach_passes_over_an_omitted_port_and_a_node_that_loses_one_is_told():
+    assert joined(BY_RAIL + "omit leaf[1].data[17]")["ufm01", "ib1"] == ("compute-su01-r1-leaf01", "9/2")
+    assert "1 of `dgx` loses a link" in [
+        warning.message for warning in found(BY_RAIL + "omit leaf[1].data[1]", "warning")
+    ]
+
+
+def test_attach_says_when_growth_will_move_its_cables():
+    def notes(design):
+        return [note.code for note in found(design, "note")]
+
+    assert "phased-attach" in notes(BY_RAIL + "omit su[1]")
+    assert "phased-attach" not in notes(BY_RAIL + "omit su[2]")
+
+
+def test_a_failed_attach_is_one_diagnostic():
+    design = POD.replace("spine[8]", "spine")
+    assert [d.code for d in found(design) + found(design, "warning")] == ["radix"]
+
+
+def test_cable_ids_do_not_depend_on_the_order_of_like_named_networks():
+    networks = [
+        f"network {name}: infiniband {{ tier leaf: QM9700 over dgx.{group}; tier spine: QM9700 over leaf }}"
+        for name, group in (("compute_a", "compute"), ("compute_b", "storage"))
+    ]
+    one, other = (
+        {key: c["network"] for key, c in cabling("\n".join(["node dgx[4]: DGX_H100", *order])).items()}
+        for order in (networks, networks[::-1])
+    )
+    assert one == other
+    assert one["COMB-LEAF1-17.1"] == "compute_b"

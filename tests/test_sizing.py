@@ -1,5 +1,6 @@
 """The sizing and wiring rules, against published counts and arithmetic."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -154,3 +155,35 @@ def test_one_run_reports_every_network():
     second = "network storage: infiniband { tier leaf: QM970 over dgx.storage }"
     codes = [d.code for d in compiled(pod(units=9) + second + "\nomit su[12]").diagnostics if d.severity == "error"]
     assert codes == ["radix", "unknown-name", "out-of-range"]
+
+
+def test_a_forgotten_or_excessive_rails_line_is_warned_of():
+    for design in (pod().replace("rails 8", ""), pod(per="per su, rail, plane"), pod().replace("rails 8", "rails 16")):
+        assert [warning.code for warning in found(design, "warning")] == ["rails"]
+    assert not found(pod(), "warning")
+
+
+@pytest.mark.parametrize("units", [9, 32, 40, 100])
+def test_the_way_out_of_too_many_leaves_works(units):
+    (error,) = found(pod(units=units))
+    scope, core = re.search("make the spines `(.*)` and add `(.*)`", error.help).groups()
+    design = pod(units=units, network=core).replace("over leaf", f"over leaf {scope}")
+    if pods := re.search(r"pods of at most (\d+), like `(unit pod\[\d+\])", error.help):
+        design = re.sub(r"unit su\[\d+\] (.*)", rf"{pods[2]} {{ unit su[{pods[1]}] \1 }}", design)
+    assert figures(fabric_of(design)).gpus >= units * 256
+
+
+def test_too_many_links_are_refused_before_anything_is_placed():
+    design = (DESIGNS / "colossus-200k.fab").read_text()
+    (error,) = found(design, pods=600)
+    assert (error.code, error.message.partition(" links")[0]) == (
+        "limit",
+        f"this brings the design to {600 * 4096 * 3:,}",
+    )
+
+
+def test_twin_cages_at_half_speed_still_take_twin_multimode_optics():
+    cables = [
+        cable for cable in rows(fabric_of(pod(units=2, leaf="speed 200G")), "cables") if "dgx" in cable["a_device"]
+    ]
+    assert {(c["a_module"], c["part"], c["b_module"]) for c in cables} == {("MMA4Z00-NS-FLT", "MFP7E20", "MMA4Z00-NS")}

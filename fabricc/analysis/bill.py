@@ -8,10 +8,11 @@ import numpy as np
 
 from fabricc.analysis.memo import once
 from fabricc.analysis.power import rack_loads
-from fabricc.design.hardware import Generic, Item
+from fabricc.design.hardware import Item
 from fabricc.ir.arrays import EPSILON, Ints, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
+from fabricc.passes.kits import price_of
 
 CATEGORIES = ("node", "switch", "transceiver", "cable", "panel", "rack", "pdu")
 
@@ -100,11 +101,7 @@ def _parts(fabric: Fabric) -> Iterator[Line]:
 
 def _part_line(network: str, part: Part, length: float | None, quantity: int) -> Line:
     codes, item = dict(zip(part.lengths, part.order_codes, strict=False)), part.item
-    price = item.price if item else None
-    if isinstance(item, Generic) and part.category == "transceiver":
-        price = item.optic_price
-    if length and (per_metre := getattr(item, "price_per_metre", 0)):
-        price = (price or 0) + per_metre * length
+    price = None if math.isnan(known := price_of(part, length or 0)) else known
     confidence = "generic" if part.generic else _confidence(item) if item else "stated"
     code = codes.get(length, "") if length else (item.part or "") if item and not part.generic else ""
     return Line(network, part.category, part.name, length, quantity, 0, code, part.description, confidence, price)

@@ -11,7 +11,7 @@ from fabricc.analysis.memo import once
 from fabricc.analysis.power import device_loads, empty_rack_kg, rack_loads
 from fabricc.analysis.topology import Topology, topologies
 from fabricc.design.hardware import MEDIA
-from fabricc.ir.arrays import Flags
+from fabricc.ir.arrays import Flags, distinct
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 
@@ -55,6 +55,8 @@ class NetworkFigures(Measured):
     protocol: str
     tiers: tuple[TierFigures, ...]
     media: dict[str, int]
+    rails: int = figure()
+    planes: int = figure()
     switches: int = figure()
     links: int = figure()
     cables: int = figure()
@@ -135,6 +137,8 @@ def _network(view: Topology) -> NetworkFigures:
         protocol=network.protocol,
         tiers=tuple(_tier(view, role) for role in view.tiers if role.count),
         media={medium: count for medium, count in media.items() if count},
+        rails=max(network.rails, int(fabric.links.rail[view.links].max(initial=0))),
+        planes=network.planes,
         switches=_count(view.switches),
         links=_count(view.links),
         cables=len(lengths),
@@ -178,7 +182,7 @@ def _storage_bandwidth(view: Topology) -> float | None:
 def _tier(view: Topology, role: Role) -> TierFigures:
     return TierFigures(
         name=role.name,
-        model=view.fabric.model_of(role.start).name,
+        model=" and ".join(view.fabric.models[model].name for model in distinct(view.fabric.devices.model[role.rows])),
         level=role.level,
         switches=len(view.built(role)),
         downlinks=int(view.downlinks[role.rows].max()),

@@ -38,11 +38,17 @@ def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagno
     waivers, found = fabric.design.waivers, Log()
     for diagnostic in from_passes:
         found.add(diagnostic if diagnostic.severity == "error" else _waived(diagnostic, waivers))
-    for check in every_check():
+    # Where a pass has failed, links are missing for that reason.
+    for check in [check for check in every_check() if not (found.failed and check.code == "unconnected")]:
         with found.recovering():
             for diagnostic in check.run(fabric):
                 found.add(_waived(_softened(diagnostic, fabric), waivers))
     known = explanations()
+    waived = {waiver.code for waiver in waivers if waiver.block is None}
+    for number, diagnostic in enumerate(found.diagnostics):
+        if diagnostic.severity == "error" and diagnostic.code in waived - NEVER_WAIVED:
+            stands = f"`allow {diagnostic.code}` does not cover this, since nothing could be built"
+            found.diagnostics[number] = replace(diagnostic, examples=(*diagnostic.examples, stands))
     for waiver in waivers:
         if waiver.code not in known:
             way_out = words.suggest(waiver.code, known) or "`fabricc explain` lists the codes"

@@ -1,6 +1,6 @@
 """A built node has no link at all, or has lost links that the design planned for it.
 
-No tier stands over it and nothing attaches it; or the switch at the far end of its link is omitted; or a hand-written
+No tier stands over it and nothing attaches it; or the far end of its link is omitted; or a hand-written
 `link` took the far port. A port that is itself omitted is no loss.
 
 Add its ports to a tier's `over`, `attach` them, or `omit` the node too.
@@ -17,8 +17,6 @@ CODE = "unconnected"
 
 
 def check(fabric: Fabric) -> Iterator[Diagnostic]:
-    if fabric.broken:
-        return
     links, built = fabric.links, fabric.devices.built
     linked, bereft = np.zeros(len(built), np.bool_), np.zeros(len(built), np.bool_)
     linked[links.a_device[links.built]] = linked[links.b_device[links.built]] = True
@@ -33,7 +31,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                     CODE,
                     f"{len(nodes):,} of `{role.name}` {one if len(nodes) == 1 else many}",
                     role.span,
-                    "the far end is omitted, or taken by a `link`"
+                    "the far switch or port is omitted, or taken by a `link`"
                     if bereft[nodes[0]]
                     else "no tier or `attach` serves it",
                     examples=[fabric.names[node] for node in nodes[: words.EXAMPLES]],

@@ -34,7 +34,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                     f"{words.subject(len(empty), role.name, 'have')} nothing below",
                     role.span,
                     examples=[fabric.names[switch] for switch in empty[: words.EXAMPLES]],
-                    help="lower its count, or `omit` the whole unit and not only its nodes" if role.tier else "",
+                    help=f"`omit {role.name}[{empty[0] - role.start + 1}]` leaves the first out" if role.tier else "",
                 )
             if len(switches) and not view.is_top(role):
                 yield from _short_of_uplinks(view, role, switches) or _unequal_spread(view, role)

@@ -17,8 +17,10 @@ def overview(fabric: Fabric) -> str:
 
 
 def _network(network: NetworkFigures) -> str:
-    ratio = words.ratio(network.ratio) if network.ratio else "speeds unknown"
-    head = [network.protocol, ratio, words.count(network.hops, "hop")]
+    if not network.links:
+        return f"{network.name}: {network.protocol}, no links"
+    head = [network.protocol, words.count(network.rails, "rail"), *[f"{network.planes} planes"] * (network.planes > 1)]
+    head += [words.ratio(network.ratio) if network.ratio else "speeds unknown", words.count(network.hops, "hop")]
     head += [f"{network.islands:,} islands"] * (network.islands > 1)
     head += [f"{network.lids:,} LIDs" + " in the largest" * (network.islands > 1)] if network.lids else []
     rows = [

@@ -19,6 +19,13 @@ from fabricc.syntax.tree import Expression, Statement
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SHOWN_AS = EXAMPLES | {"whole": "4", "text": '"…"', "template": '"gpu{n:03}"', "name": "NAME", "flag": "yes"}
 
+_HOMES = {
+    "a `network` block": ("tier", "rails", "planes", "speed", "media"),
+    "a tier's block, like `tier leaf: … { ratio 2:1 }`": ("ratio", "uplinks", "groups", "first_uplink", "peer_links"),
+    "a model's own block, like `server DGX_H100 { power 9kW }`": ("ports", "gpus", "power", "height", "weight"),
+    "the design itself, outside any block": ("param", "omit", "set", "place", "hall", "network", "import"),
+}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -88,7 +95,8 @@ class Reader:
         **given: Any,
     ) -> B:
         """Reads the settings of `kind`; a later layer overrides an earlier one. `others` are left to the caller."""
-        known, values, stated, failed = settings_of(kind), {}, {}, False
+        values: dict[str, Any] = {}
+        known, stated, failed = settings_of(kind), {}, False
         for layer in layers:
             seen: dict[str, Span] = {}
             for statement in layer or ():
@@ -128,7 +136,7 @@ class Reader:
     def _admit(self, statement: Statement, owner: Span, known: list[str], seen: dict[str, Span]) -> None:
         keyword = statement.keyword
         if keyword not in known or statement.name:
-            way_out = words.suggest(keyword, known, "it takes")
+            way_out = belongs_elsewhere(keyword) or words.suggest(keyword, known, "it takes")
             place = f"`{owner.text}`" if owner.text else "a design"
             raise Fault(error("unknown-name", f"{place} has no `{keyword}`", statement.head, help=way_out))
         if keyword in seen:
@@ -142,6 +150,8 @@ class Reader:
         if statement.block is not None or not statement.values or (len(statement.values) > 1 and not setting.many):
             takes = "a list of values" if setting.many else "one value"
             way_out = f"it goes like `{statement.keyword} {_example(setting)}`"
+            if statement.keyword == "rack" and statement.block is not None:
+                way_out = "to define or change a kind of rack, write `rack_type NAME { … }`"
             raise Fault(error("invalid-value", f"`{statement.keyword}` takes {takes}", statement.span, help=way_out))
         values = tuple(self.value(node, setting, statement.keyword) for node in statement.values)
         return values if setting.many else values[0]
@@ -152,7 +162,9 @@ class Reader:
         if setting.kind == "whole":
             return self.params.whole(node, 0 if setting.zero else 1, f"`{keyword}`")
         numeric = setting.kind in EXAMPLES and not node.span.text.startswith('"')
-        value = self.params.quantity(node) if numeric else self.params.evaluate(node)
+        value = self.params.evaluate(node)
+        if numeric and isinstance(value, Name) and words.suggest(value.text, self.params.values):
+            value = self.params.quantity(node)
         if isinstance(value, Quantity) and value.dimension == setting.kind:
             if not setting.signed and (value.amount < 0 or (value.amount == 0 and not setting.zero)):
                 raise Fault(error("invalid-value", f"`{keyword}` cannot be {value}", node.span))
@@ -183,6 +195,11 @@ class Reader:
             related = [Label(first, "first declared here")]
             raise Fault(error("duplicate", f"`{name}` is declared twice", statement.head, related=related))
         return name
+
+
+def belongs_elsewhere(keyword: str) -> str:
+    """A help line for a setting that newcomers put in the wrong block."""
+    return next((f"it belongs in {place}" for place, keywords in _HOMES.items() if keyword in keywords), "")
 
 
 def refuse_parts(statement: Statement, *parts: str) -> None:

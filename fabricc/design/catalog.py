@@ -210,6 +210,9 @@ class Catalog:
 def _check_group(group: PortGroup) -> None:
     if len(set(group.split)) != len(group.split):
         raise Fault(error("duplicate", "a split is listed twice", group.where("split")))
+    if group.cage.built_in and (odd := [n for n in group.split if group.cage.lanes % n and n % group.cage.lanes]):
+        message = f"the {group.cage.lanes} lanes of a {group.cage.name} cage cannot make {odd[0]} ports"
+        raise Fault(error("invalid-value", message, group.where("split")))
     if group.order and sorted(group.order) != list(range(1, group.ports + 1)):
         message = f"`order` must hold each number from 1 to {group.ports} once"
         span = group.where("order") if group.where("order").source is group.span.source else group.span

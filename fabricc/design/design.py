@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from fabricc import catalog as built_in
 from fabricc.design import floor, paperwork, units
-from fabricc.design.blocks import Block, Reader, Setting, refuse_parts
+from fabricc.design.blocks import Block, Reader, Setting, belongs_elsewhere, refuse_parts
 from fabricc.design.catalog import KINDS, Catalog
 from fabricc.design.expressions import Params
 from fabricc.design.loader import beside, load
 from fabricc.design.networks import NESTED, Attachment, HandLink, Network, read_attachment, read_link, read_network
 from fabricc.design.selectors import Selector
-from fabricc.diagnostics import Fault, Label, Log, Source, Span, error, words
+from fabricc.diagnostics import Fault, Label, Log, Source, Span, error, limits, words
 from fabricc.syntax.tree import Statement
 
 
@@ -66,11 +66,6 @@ STATEMENTS = (
     *paperwork.KEYWORDS,
     *KINDS,
 )
-_BELONGS_IN = {
-    "a `network` block": ("tier", "rails", "planes", "speed", "media"),
-    "a tier's block": ("ratio", "uplinks", "groups", "first_uplink"),
-    "a `switch` or `server` block": ("ports",),
-}
 
 
 def built_in_catalog(log: Log) -> Catalog:
@@ -90,6 +85,8 @@ def read_design(source: Source, overrides: Mapping[str, str], log: Log) -> Desig
     for statement in statements:
         if statement.keyword not in STATEMENTS:
             _refuse_unknown(statement, reader)
+    if len(declared := only("network")) > limits.NETWORKS:
+        raise Fault(error("limit", f"a design may have {limits.NETWORKS} networks", declared[limits.NETWORKS].head))
     start = Span(source, 0, 0, 1, 1)
     catalog = Catalog(built_in.statements(), only(*KINDS), reader)
     parts: dict[str, list[Any]] = {
@@ -187,7 +184,6 @@ def _name(statements: Sequence[Statement], start: Span, log: Log) -> tuple[str, 
 
 def _refuse_unknown(statement: Statement, reader: Reader) -> None:
     keyword = statement.keyword
-    home = next((place for place, keywords in _BELONGS_IN.items() if keyword in keywords), None)
-    way_out = f"it belongs in {home}" if home else words.suggest(keyword, STATEMENTS)
+    way_out = belongs_elsewhere(keyword) or words.suggest(keyword, STATEMENTS)
     reader.log.add(error("unknown-name", f"`{keyword}` is not a statement here", statement.head, help=way_out))
     reader.broken.add("*")

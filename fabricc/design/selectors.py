@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fabricc.design.expressions import Params
 from fabricc.diagnostics import Fault, Span, error, words
-from fabricc.syntax.tree import Expression, Path
+from fabricc.syntax.tree import Binary, Expression, Path
 
 
 class IndexRange(NamedTuple):
@@ -45,6 +45,13 @@ def read_selector(node: Expression, params: Params) -> Selector:
     for step in node.steps:
         ranges = []
         for index in step.indices:
+            if (
+                isinstance(index.first, Binary)
+                and index.first.operator == "-"
+                and params.quantity(index.first).amount < 1
+            ):
+                way_out = f"a range goes like `{index.first.left.span.text}..{index.first.right.span.text}`"
+                raise Fault(error("out-of-range", "this subtracts, and indices start at 1", index.span, help=way_out))
             first = params.whole(index.first, 0, "an index")
             last = params.whole(index.last, 0, "an index") if index.last else None if index.is_range else first
             if last is not None and last < first:

@@ -56,6 +56,9 @@ tables, which are yours to edit.""",
 
 A link to a device that the design lacks is left out, so its port looks free and growth may take it. Declare the
 device, or give the design its real name. `fabricc verify` shows how the capture and the design differ.""",
+    "phased-attach": """An `attach` spreads over a tier that is not all built, so its cables will move as more of it is.
+
+Attach to switches that are built from the first phase, like `su[1].leaf`, or hold the cables with `fabricc lock`.""",
     "lanes": """The two ends of a link run lanes of different speeds.
 
 A 200G port of a four-way OSFP split has two lanes, where a QSFP56 port needs four. Plain cables cannot join them, so

@@ -45,7 +45,8 @@ class Fabric:
     legs: Legs = field(default_factory=Legs.of)
     modules: Modules = field(default_factory=Modules.of)
     fixed_cable_ids: dict[int, str] = field(default_factory=dict)  # by cable; from a lock or an as-built table
-    displaced: tuple[int, ...] = ()  # devices that lost a link because a hand-written one took its far port
+    displaced: frozenset[int] = frozenset()  # devices that lost a link when its far port was taken or omitted
+    closed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # `port_keys` omitted, or left by a `link`
     broken: frozenset[str] = frozenset()  # names of what could not be compiled, its errors already reported
 
     def with_model(self, model: Model) -> tuple["Fabric", int]:
@@ -149,11 +150,7 @@ class Fabric:
 
     def enclosing(self, name: str) -> Ints:
         """For each unit, the unit called `name` that it is or lies in, or -1."""
-        named = np.array([*(kind.name == name for kind in self.unit_kinds), False])[self.units.kind]
-        found = np.arange(len(self.units))
-        while (climbing := (found >= 0) & ~named[found]).any():
-            found[climbing] = self.units.parent[found[climbing]]
-        return found
+        return self.units.enclosing(tuple(kind.name == name for kind in self.unit_kinds))
 
     @cached_property
     def identities(self) -> list[str]:

@@ -15,6 +15,7 @@ def as_graph(fabric: "Fabric", network: str | None) -> "nx.MultiGraph[str]":
     """The built devices by name, with an edge for each built link. A named network brings only its own devices."""
     names, labels, networks = fabric.names, fabric.ports.label, [known.name for known in fabric.networks]
     chosen, present = fabric.links.built, fabric.devices.built
+    present = present & ~fabric.of_kind("panel")  # a link passes through them
     if network is not None:
         if network not in networks:
             raise KeyError(f"there is no network {network!r}; there are {networks}")

@@ -1,5 +1,6 @@
 """Where a device sits in the design, and the cable IDs that follow from it."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -103,7 +104,8 @@ def _role_tags(fabric: "Fabric") -> list[str]:
     for role in fabric.roles:
         if role.network >= 0:
             network = fabric.networks[role.network].name
-            choices = [f"{network[:3]}-{role.name}", f"{network}-{role.name}"]
+            short = "".join(re.findall(r"^[A-Za-z]{1,3}|(?<=_)[A-Za-z]|[0-9]", network))
+            choices = [f"{short}-{role.name}", f"{network}-{role.name}"]
         else:
             choices, unit = [role.name], int(fabric.devices.unit[role.start]) if role.count else 0
             while unit > 0:

@@ -10,6 +10,11 @@ from fabricc.design.hardware import Model, PortGroup
 from fabricc.ir.arrays import Ints
 
 
+def port_keys(device: Ints, port: Ints) -> Ints:
+    """One number for each port of each device."""
+    return (device.astype(np.int64) << 32) + port
+
+
 class Mode(NamedTuple):
     """A port group of a model run at one split. Its ports are adjacent rows from `start`, cage by cage."""
 

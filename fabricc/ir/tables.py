@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -54,6 +55,19 @@ class Units(Table):
     parent: Ints = column(np.int32)
     index: Ints = column(np.int32)
     built: Flags = column(np.bool_, True)
+
+    def enclosing(self, kinds: tuple[bool, ...]) -> Ints:
+        """For each unit, the nearest that it is or lies in of the marked kinds, or -1."""
+        return _enclosing(self, kinds)
+
+
+@lru_cache(maxsize=16)
+def _enclosing(units: Units, kinds: tuple[bool, ...]) -> Ints:
+    marked, found = np.array([*kinds, False])[units.kind], np.arange(len(units))
+    while (climbing := (found >= 0) & ~marked[found]).any():
+        found[climbing] = units.parent[found[climbing]]
+    found.flags.writeable = False
+    return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import numpy as np
 
 from fabricc.design.networks import Attachment
 from fabricc.diagnostics import Fault, Label, Log, error, note, words
-from fabricc.ir.arrays import EPSILON, Ints, groups
+from fabricc.ir.arrays import EPSILON, Flags, Ints, groups
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.ports import Mode
+from fabricc.ir.ports import Mode, port_keys
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.capacity import running, speed_setting
 from fabricc.passes.node_ports import NodePorts, node_ports
@@ -42,11 +42,20 @@ def _attach(fabric: Fabric, attachment: Attachment, log: Log) -> Fabric:
     default = speed_setting(role.tier, host)[0] if role.tier else fabric.model_of(role.start).groups["data"].port_speed
     # An attached port is run whole: planes split only the ports that a tier stands over.
     ports = node_ports(fabric, [selection], network.model_copy(update={"planes": 1}), attachment.speed or default)
-    by_hand = np.flatnonzero(np.isin(fabric.links.kind, (LinkKind.HAND, LinkKind.OUTSIDE)))
-    replaced = [fabric.links.a_device[by_hand].astype(np.int64) * len(fabric.ports) + fabric.links.a_port[by_hand]]
-    ports = ports.take(~np.isin(ports.device.astype(np.int64) * len(fabric.ports) + ports.port, replaced))
+    # A port that a `link` has taken over keeps its seat empty, so that the ports after it do not move.
+    by_hand = fabric.links.take(np.isin(fabric.links.kind, (LinkKind.HAND, LinkKind.OUTSIDE)))
+    spans = {link.span for link in fabric.design.links}
+    written = np.array([rule.span in spans for rule in fabric.rules], np.bool_)[by_hand.rule]
+    taken = port_keys(by_hand.a_device, by_hand.a_port)
+    ports = ports.take(~np.isin(port_keys(ports.device, ports.port), taken[~written]))
+    wanted = ~np.isin(port_keys(ports.device, ports.port), taken)
     seating = _Seating(fabric, attachment, switches[fabric.devices.built[switches]], ports)
-    seats = np.array(list(seating.seats()), np.int64).reshape(-1, 3)
+    seats = np.array(list(seating.seats(wanted & fabric.devices.built[ports.device])), np.int64).reshape(-1, 3)
+    seats = seats[wanted[seats[:, 0]]]
+    if len(seats) and not fabric.devices.built[switches[: len(ports)]].all() and not fabric.pins.lock:
+        message = f"the cables of `{attachment.ports}` will move when more of `{attachment.tier}` is built"
+        way_out = f"attach to switches that are all built, like `{role.name}[…]`, or run `fabricc lock`"
+        log.add(note("phased-attach", message, attachment.span, help=way_out))
     if seating.borrowed:
         lender = fabric.role_of(int(fabric.links.a_device[seating.borrowed[0]]))
         message = (
@@ -83,19 +92,18 @@ class _Seating:
         self._ends_at = [rows[group] for group in groups(at[rows], len(switches))]
         self._taken: dict[int, dict[int, float]] = {}
         self._full: set[tuple[int, float]] = set()
+        self._closed = set(fabric.closed[np.isin(fabric.closed >> 32, switches)].tolist())
         self._turn = 0
         self.borrowed: list[int] = []
 
-    def seats(self) -> Iterator[tuple[int, int, int]]:
-        """The row of each port that finds a place, with its switch and the port there."""
-        built = self._fabric.devices.built[self._ports.device].tolist()
+    def seats(self, needed: Flags) -> Iterator[tuple[int, int, int]]:
+        """The row of each port that finds a place, with its switch and the port there. Only the `needed` borrow."""
         for row, (device, gbps) in enumerate(zip(self._ports.device.tolist(), self._ports.gbps.tolist(), strict=True)):
-            seat = self._next(device, gbps, borrow=False) or (
-                self._next(device, gbps, borrow=True) if built[row] else None
-            )
-            if seat:
+            if seat := self._next(device, gbps, borrow=False) or (
+                needed[row] and self._next(device, gbps, borrow=True)
+            ):
                 yield row, *seat
-            elif built[row]:
+            elif needed[row]:
                 raise self._no_room(row, gbps)
 
     def _next(self, device: int, gbps: float, borrow: bool) -> tuple[int, int] | None:
@@ -116,7 +124,9 @@ class _Seating:
             self._taken[turn] = dict(zip(self._ends[ends].tolist(), speeds.tolist(), strict=True))
         taken = self._taken[turn]
         mode = self._mode(turn, gbps)
-        candidates = [port for port in range(mode.start, mode.start + mode.size) if port not in taken]
+        rows = np.arange(mode.start, mode.start + mode.size)
+        keyed = zip(rows.tolist(), port_keys(np.array([self._switches[turn]]), rows).tolist(), strict=True)
+        candidates = [port for port, key in keyed if port not in taken and key not in self._closed]
         runs_as = {
             int(ports.cage[p]) + extra: (ports.mode_of(p).start, speed, extra)
             for p, speed in (taken.items() if candidates else ())
@@ -151,6 +161,7 @@ class _Seating:
         rows = self._ends_at[turn][self._ends_at[turn] >= len(links)] - len(links)
         lower = links.a_device[rows]
         rows = rows[(fabric.levels[lower] == 0) & ~fabric.devices.built[lower] & (links.gbps[rows] == gbps)]
+        rows = rows[~np.isin(port_keys(links.b_device[rows], links.b_port[rows]), fabric.closed)]
         # The last port is the one that growth reaches last.
         for row in rows[np.argsort(-links.b_port[rows])].tolist():
             if row not in self.borrowed:
@@ -161,6 +172,10 @@ class _Seating:
     def _no_room(self, seated: int, gbps: float) -> Fault:
         role = self._fabric.role_of(self._switches[0])
         message = f"`{self._attachment.tier}` has no room for `{self._attachment.ports}`"
-        label = f"{words.count(len(self._ports), 'port')} at {words.speed(gbps)} are needed, and {seated:,} are free"
-        way_out = "`omit` a node to lend its ports, attach to another tier, or state more switches"
+        label = f"it takes {words.count(len(self._ports), 'port')} at {words.speed(gbps)}, and has {seated:,} free"
+        way_out = f"attach to another tier, or state more switches: `tier {role.name}[N]`"
+        if self._switches == [self._ports.device[seated]]:
+            label, way_out = "a switch is never attached to itself", "attach its port to another tier"
+        elif role.level == 1:
+            way_out = f"`omit` a node to lend its ports, {way_out}"
         return Fault(error("radix", message, self._attachment.span, label, help=way_out, related=[Label(role.span)]))

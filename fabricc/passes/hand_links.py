@@ -11,8 +11,9 @@ from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import EPSILON, Ints
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.ports import port_keys
 from fabricc.ir.records import Role
-from fabricc.ir.tables import LinkKind
+from fabricc.ir.tables import LinkKind, Links
 from fabricc.passes.capacity import running, speed_setting
 from fabricc.passes.select import PortSelection, select_ports
 from fabricc.passes.wire import rule_for
@@ -24,19 +25,24 @@ class _Ends(NamedTuple):
 
 
 def add_hand_links(fabric: Fabric, log: Log) -> Fabric:
-    generated = len(fabric.links)
+    # They are gathered apart, so that each statement does not copy all the generated links.
+    generated, by_hand = fabric.links, replace(fabric, links=Links.of())
     for link in fabric.design.links:
         if link.network not in fabric.broken:
             with log.recovering():
-                fabric = _add(fabric, link)
-    if len(fabric.links) == generated:
+                by_hand = _add(by_hand, link)
+    if not len(own := by_hand.links):
         return fabric
-    links, size = fabric.links, len(fabric.ports)
-    a, b = (d.astype(np.int64) * size + p for d, p in ((links.a_device, links.a_port), (links.b_device, links.b_port)))
-    written = np.concatenate([a[generated:], b[generated:]])
-    replaced = (np.isin(a, written) | np.isin(b, written)) & (np.arange(len(links)) < generated)
-    displaced = links.a_device[replaced & ~np.isin(a, written)]
-    return replace(fabric, links=links.take(~replaced), displaced=tuple(displaced.tolist()))
+    fabric.make_room(fabric.design.links[-1].span, links=len(own))
+    written = np.concatenate([port_keys(own.a_device, own.a_port), port_keys(own.b_device, own.b_port)])
+    a, b = port_keys(generated.a_device, generated.a_port), port_keys(generated.b_device, generated.b_port)
+    at_a, at_b = np.isin(a, written), np.isin(b, written)
+    return replace(
+        by_hand,
+        links=generated.take(~(at_a | at_b)) + own,
+        displaced=frozenset(generated.a_device[at_b & ~at_a].tolist()),
+        closed=np.concatenate([a[at_b & ~at_a], b[at_a & ~at_b]]),
+    )
 
 
 def _add(fabric: Fabric, link: HandLink) -> Fabric:
@@ -92,7 +98,11 @@ def _network(fabric: Fabric, link: HandLink, sides: list[PortSelection]) -> int:
             error("invalid-value", "this link is in no network", link.span, help="move it into a `network` block")
         )
     if len({fabric.networks[index].protocol for index in (*chosen, *owners)}) > 1:
-        raise Fault(error("invalid-value", "this link joins InfiniBand to Ethernet", link.span))
+        raise Fault(
+            error(
+                "invalid-value", "this link joins InfiniBand to Ethernet", link.span, help="join switches of one kind"
+            )
+        )
     return chosen[0]
 
 

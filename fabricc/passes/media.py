@@ -215,6 +215,10 @@ class _Chooser:
         way_out = f"allow {words.listed((f'`{medium}`' for medium in common[-2:]), 'or')} in `media`"
         if not common:
             way_out = "these cages share no medium; use another port group or switch"
+        elif not rule.media and not fitting:
+            way_out = (
+                f"no {words.listed(common, 'or')} cable runs that fast; state a lower `speed`, or define a `cable`"
+            )
         elif fitting and not in_stock and (stock := floor.stock_of(fitting[0].medium)):
             span, label, way_out = stock.span, "they come in none of these lengths", "add sizes, or allow other media"
         elif self._patch[link] >= 0 and not any(kits[self._joint[link]] for kits, _ in self._offered.values()):

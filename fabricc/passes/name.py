@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Label, Log, Span, error, words
-from fabricc.ir.arrays import Ints, distinct
+from fabricc.ir.arrays import Ints, factorize, groups
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import cell_paths, unit_paths
 from fabricc.ir.records import Role
@@ -20,10 +20,11 @@ def name_devices(fabric: Fabric, log: Log) -> Fabric:
     origins: list[Span] = [role.span for role in fabric.roles for _ in range(role.count)]
     winner = governing(fabric, "name", log)
     for role in fabric.roles:
-        for index in distinct(winner[role.rows]):
+        which, first = factorize(winner[role.rows])
+        for index, rows in zip(winner[role.rows][first].tolist(), groups(which, len(first)), strict=True):
             source = fabric.design.overrides[index] if index >= 0 else role.declaration
             if source and source.naming:
-                devices = role.devices[winner[role.rows] == index]
+                devices = role.start + rows
                 with log.recovering():
                     for device, name in zip(
                         devices.tolist(), _filled(fabric, role, source.naming, devices), strict=True
@@ -71,8 +72,8 @@ def _filled(fabric: Fabric, role: Role, template: Template, devices: Ints) -> li
     columns |= {
         name: values.tolist() for name, values in (("rail", table.rail), ("plane", table.plane)) if values.all()
     }
-    rack_names = (*fabric.site.rack_names, "")
-    columns |= {"rack_name": [rack_names[rack] for rack in table.rack.tolist()], "u": table.u.tolist()}
+    rack_names = [fabric.site.rack_names[rack] if rack >= 0 else "" for rack in table.rack.tolist()]
+    columns |= {"rack_name": rack_names, "u": table.u.tolist()}
     template.require_fields(columns)
     used = {name: values for name, values in columns.items() if name in template.fields}
     names = [template.fill({name: values[row] for name, values in used.items()}) for row in range(len(devices))]
@@ -101,6 +102,6 @@ def _check_unique(fabric: Fabric, names: list[str], origins: list[Span], log: Lo
                     f"{fabric.identities[a]} and {fabric.identities[b]} are both `{names[b]}`"
                     for a, b in pairs[: words.EXAMPLES]
                 ],
-                help="`{n}` runs over all of a declaration, where `{i}` starts again in each unit or cell",
+                help="number them, like `gpu{n:03}`: `{n}` runs on, where `{i}` starts again in each unit",
             )
         )

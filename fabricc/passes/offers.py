@@ -109,7 +109,9 @@ class Offers:
             and joint.gbps * end.split - EPSILON <= optic.speed <= fastest + EPSILON
             and (optic.power or 0) <= (end.group.module_power or float("inf"))
         )
-        return min(fitting, key=lambda optic: (optic.built_in, optic.reach, optic.speed), default=None)
+        return min(
+            fitting, key=lambda optic: (optic.built_in, -optic.connectors, optic.reach, optic.speed), default=None
+        )
 
 
 def _serves(item: Optic | Cable, joint: Joint) -> bool:

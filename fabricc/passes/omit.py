@@ -1,58 +1,65 @@
 """`omit`: marks what is planned but not built. It moves nothing."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from fabricc.diagnostics import Log
-from fabricc.ir.arrays import Flags, distinct
+from fabricc.ir.arrays import Flags, Ints, distinct
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.ports import port_keys
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.select import PortSelection, names_devices, select_devices, select_ports, select_units
 
 
 def leave_out(fabric: Fabric, log: Log) -> Fabric:
     """Works from the design each time, so it can be run again once more links exist."""
+    if not fabric.design.omissions:
+        return fabric
     units, devices = np.ones(len(fabric.units), np.bool_), np.ones(len(fabric.devices), np.bool_)
-    links = np.ones(len(fabric.links), np.bool_)
+    ports: list[Ints] = []
     for selector in fabric.design.omissions:
+        owners = selector._replace(levels=selector.levels[:-1])
         with log.recovering():
             if (chosen := select_units(fabric, selector)) is not None:
                 units[chosen] = False
-            elif names_devices(fabric, selector) or not names_devices(
-                fabric, selector._replace(levels=selector.levels[:-1] or selector.levels)
-            ):
-                devices[select_devices(fabric, selector)] = False
+            elif owners.levels and not names_devices(fabric, selector) and names_devices(fabric, owners):
+                ports += _keys(fabric, select_ports(fabric, selector))
             else:
-                links &= ~links_at(fabric, select_ports(fabric, selector))
+                devices[select_devices(fabric, selector)] = False
     parents = np.maximum(fabric.units.parent, 0)
     while (units & ~units[parents]).any():
         units &= units[parents]
     devices &= _in_built_units(fabric, units)
     housed = np.isin(fabric.devices.rack, fabric.devices.rack[devices & ~fabric.of_kind("pdu")])
     devices &= housed | ~fabric.of_kind("pdu")
-    links &= devices[fabric.links.a_device] & devices[fabric.links.b_device]
+    links = fabric.links
+    built = devices[links.a_device] & devices[links.b_device]
+    if ports:
+        closed = np.concatenate(ports)
+        at_a, at_b = (
+            np.isin(port_keys(*end), closed) for end in ((links.a_device, links.a_port), (links.b_device, links.b_port))
+        )
+        built &= ~(at_a | at_b)
+        displaced = fabric.displaced | set(links.a_device[at_b & ~at_a].tolist())
+        fabric = replace(fabric, closed=np.union1d(fabric.closed, closed), displaced=displaced)
     return replace(
         fabric,
         units=fabric.units.changed(built=units),
         devices=fabric.devices.changed(built=devices),
-        links=fabric.links.changed(built=links),
+        links=links.changed(built=built),
     )
 
 
-def links_at(fabric: Fabric, selection: PortSelection) -> Flags:
-    """The links that end at the chosen ports. A switch's ports are counted at the split that they run at."""
-    ports, links = fabric.ports, fabric.links
-    chosen = np.zeros(len(ports), np.bool_)
-    for model in distinct(fabric.devices.model[selection.devices]):
+def _keys(fabric: Fabric, selection: PortSelection) -> Iterator[Ints]:
+    """A switch's ports are counted at whatever split they run at."""
+    ports, models = fabric.ports, fabric.devices.model[selection.devices]
+    for model in distinct(models):
         modes = [mode for mode in ports.modes if mode.model == model and mode.group.name == selection.group.name]
-        numbers = selection.group.indices(max(int(ports.number[m.start : m.start + m.size].max()) for m in modes))
-        for mode in modes:
-            rows = slice(mode.start, mode.start + mode.size)
-            chosen[rows] = np.isin(ports.number[rows], numbers)
-    at = np.zeros(len(fabric.devices), np.bool_)
-    at[selection.devices] = True
-    return (at[links.a_device] & chosen[links.a_port]) | (at[links.b_device] & chosen[links.b_port])
+        rows = np.concatenate([mode.start + np.arange(mode.size) for mode in modes])
+        chosen = rows[np.isin(ports.number[rows], selection.group.indices(int(ports.number[rows].max())))]
+        yield port_keys(selection.devices[models == model, None], chosen).ravel()
 
 
 def _in_built_units(fabric: Fabric, units: Flags) -> Flags:

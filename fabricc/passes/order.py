@@ -73,7 +73,13 @@ def stack_of(fabric: Fabric, network: Network) -> Stack:
             if found and found.role in above:
                 related = [Label(above[found.role].span, "stands over it already")]
                 raise Fault(
-                    error("duplicate", f"`{found.role}` can have only one tier over it", selector.span, related=related)
+                    error(
+                        "duplicate",
+                        f"`{found.role}` can have only one tier over it",
+                        selector.span,
+                        help=f"take `{selector}` out here",
+                        related=related,
+                    )
                 )
             if found:
                 above[found.role] = tier

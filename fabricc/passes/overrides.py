@@ -26,7 +26,7 @@ def governing(fabric: Fabric, setting: str, log: Log, so_far: bool = False) -> I
     winner = np.full(len(fabric.devices), -1)
     for index in sorted(chosen, key=lambda index: -len(chosen[index])):
         for other in (
-            overrides[i] for i in distinct(winner[chosen[index]]) if len(chosen.get(i, ())) == len(chosen[index])
+            overrides[i] for i in set(winner[chosen[index]].tolist()) if len(chosen.get(i, ())) == len(chosen[index])
         ):
             if other.where(setting).text != overrides[index].where(setting).text:
                 message = f"two selectors of the same width give a device different values of `{setting}`"

@@ -1,13 +1,14 @@
 """Finds what a selector means in the Fabric so far."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fabricc.design.selectors import Level, Selector
-from fabricc.diagnostics import Fault, error, words
-from fabricc.ir.arrays import Flags, Ints, factorize, rank_within
+from fabricc.diagnostics import Fault, error, limits, words
+from fabricc.ir.arrays import Flags, Ints, rank_within
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 
@@ -28,7 +29,7 @@ def select_units(fabric: Fabric, selector: Selector) -> Ints | None:
     for level in selector.levels:
         if len(units) and not (fabric.enclosing(level.name)[units] >= 0).any():
             return None
-        units = units[_within(fabric, level, units)]
+        units = units[_within(fabric, level)[units]]
     return units
 
 
@@ -94,25 +95,32 @@ def _devices(fabric: Fabric, levels: Sequence[Level], network: str | None, kind:
     if not roles:
         raise _unknown(fabric, levels, kind)
     roles = _disambiguated(fabric, roles, last, network, group)
-    devices = np.concatenate([role.devices for role in roles])
+    devices: Ints = np.concatenate([role.devices for role in roles])
     owner = fabric.networks[roles[0].network] if roles[0].network >= 0 else None
-    counted_in = fabric.devices.unit[devices] if roles[0].kind == "node" else np.zeros(len(devices), np.int64)
-    chosen = np.ones(len(devices), np.bool_)
+    in_units, counted_in = np.ones(len(fabric.units), np.bool_), np.zeros(len(fabric.units), np.int64)
     for level in outer:
         if level.name in _unit_names(fabric) and (level.ranges or not owner or level.name != owner.name):
-            chosen &= _within(fabric, level, fabric.devices.unit[devices])
-            counted_in = np.maximum(counted_in, fabric.enclosing(level.name)[fabric.devices.unit[devices]])
+            in_units &= _within(fabric, level)
+            counted_in = np.maximum(counted_in, fabric.enclosing(level.name))
         elif owner and level.name in ("rail", "plane"):
             size = owner.rails if level.name == "rail" else owner.planes
-            chosen &= np.isin(getattr(fabric.devices, level.name)[devices], level.indices(size))
+            devices = devices[_marked(level, size)[getattr(fabric.devices, level.name)[devices]]]
         elif level.ranges:
             raise Fault(error("invalid-value", "a network takes no index", level.span))
-    if not last.ranges or not chosen.any():
-        return devices[chosen]
+    devices = devices[in_units[fabric.devices.unit[devices]]]
+    if not last.ranges or not len(devices):
+        return devices
     # A node's index is in its unit. A switch's counts the switches that the rest of the selector leaves.
-    devices, (owners, _) = devices[chosen], factorize(counted_in[chosen])
-    index = rank_within(owners) + 1
-    return devices[np.isin(index, last.indices(int(index.max())))]
+    is_node = roles[0].kind == "node"
+    index = fabric.devices.index[devices] if is_node else rank_within(counted_in[fabric.devices.unit[devices]]) + 1
+    return devices[_marked(last, int(index.max()))[index]]
+
+
+def _marked(level: Level, size: int) -> Flags:
+    """By index, from 1."""
+    marks = np.zeros(size + 1, np.bool_)
+    marks[level.indices(size)] = True
+    return marks
 
 
 def _is_whole(fabric: Fabric, outer: Sequence[Level], last: Level, network: str | None) -> bool:
@@ -136,12 +144,14 @@ def _disambiguated(fabric: Fabric, roles: list[Role], last: Level, network: str 
     return roles
 
 
-def _within(fabric: Fabric, level: Level, units: Ints) -> Flags:
-    size = max(kind.count for kind in fabric.unit_kinds if kind.name == level.name)
-    enclosing = fabric.enclosing(level.name)[units]
+def _within(fabric: Fabric, level: Level) -> Flags:
+    """For each unit, whether it is or lies in one that the level picks."""
+    enclosing = fabric.enclosing(level.name)
     if not level.ranges:
         return enclosing >= 0
-    return (enclosing >= 0) & np.isin(fabric.units.index[enclosing], level.indices(size))
+    picked = _marked(level, min(max(kind.count for kind in fabric.unit_kinds if kind.name == level.name), limits.UNITS))
+    inside: Flags = (enclosing >= 0) & picked[fabric.units.index[enclosing] * (enclosing >= 0)]
+    return inside
 
 
 def _unknown(fabric: Fabric, levels: Sequence[Level], kind: str) -> Fault:
@@ -159,11 +169,14 @@ def _unknown(fabric: Fabric, levels: Sequence[Level], kind: str) -> Fault:
         message = f"there is no `{last.name}` in `{'.'.join(level.name for level in outer)}`"
         return Fault(error("unknown-name", message, last.span, help="the outer levels of a selector may be left out"))
     if last.name in around and not kind:
-        inside = ", such as " + f"`{last.name}.{roles[0]}`" if roles else ""
+        own = [tier.role for network in fabric.networks if network.name == last.name for tier in network.tiers] or roles
+        inside = f", such as `{last.name}.{own[0]}`" if own else ""
         return Fault(
             error("unknown-name", f"`{last.name}` is not a device", last.span, help=f"name what is in it{inside}")
         )
     way_out = words.suggest(last.name, roles if kind else [*roles, *around], "there are")
+    if (named := re.fullmatch(r"(\D+)0*(\d+)", last.name)) and named[1] in roles:
+        way_out = f"a selector goes by place, not by name: `{named[1]}[{named[2]}]`"
     if last.name == "pdu":
         way_out = "racks have PDUs only when their type says so: `rack_type RACK { pdus 2 }`"
     noun = "tier" if kind else "node, unit or tier"

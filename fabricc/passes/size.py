@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fabricc.diagnostics import Fault, Log, error
+from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import Ints, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
@@ -54,6 +54,8 @@ def _size_over_ports(fabric: Fabric, budget: Budget, log: Log, share: Share) -> 
     selections: list[PortSelection] = []
     for selector in tier.over:
         with log.recovering():
+            if sum(str(other) == str(selector) for other in tier.over) > 1:
+                raise Fault(error("duplicate", f"`{selector}` is listed twice", tier.span))
             selections.append(select_ports(fabric, selector))
     if len(selections) < len(tier.over):
         raise Fault()
@@ -61,6 +63,10 @@ def _size_over_ports(fabric: Fabric, budget: Budget, log: Log, share: Share) -> 
         raise Fault(
             error("invalid-value", "leaves form no groups", tier.where("groups"), help="state it on a tier over spines")
         )
+    if not budget.holds({}, budget.least_uplinks):
+        has = words.count(budget.up.ports_in(budget.up_group.cages), "port")
+        span = tier.stated.get("uplinks") or tier.where("peer_links")
+        raise Fault(error("radix", f"a {tier.model.name} has only {has} for uplinks and peer links", span))
     ports = node_ports(fabric, selections, network, speed_setting(tier, network)[0])
     if not len(ports):
         return None

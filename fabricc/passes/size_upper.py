@@ -154,23 +154,29 @@ class _Sizer:
         return f"{' × '.join(terms)} = {total}" if factors and len(rows) % product == 0 else total
 
     def _way_out(self, needed: int, room: int) -> str:
-        tier, lower = self._tier, self._below[0]
-        finer = [
-            word for word in ("rail", "plane", *lower.tier.scope) if word in lower.tier.scope and word not in tier.scope
-        ]
-        scope = f"`per {', '.join((*tier.scope, finer[0]))}`" if finer else "`per` a unit that holds fewer of them"
+        """Only what would work: a narrower tier must also keep ports for a tier over it."""
+        tier, lower, network = self._tier, self._below[0], self._budget.network
+        switches, name = words.plural(tier.role), "top" if tier.role == "core" else "core"
+        if lower.below:
+            streams = [word for word in ("rail", "plane") if word in lower.tier.scope and word not in tier.scope]
+            fewer = f"give `{lower.tier.role}` fewer and larger cells, or make the {switches} "
+            return fewer + (f"`per {streams[0]}`" if streams else f"`per` a unit and add a `tier {name}` over them")
+        cell = lower.start + np.flatnonzero(self._cell_of[0] == np.bincount(self._cell_of[0]).argmax())
+        units = len(set(self._fabric.devices.unit[cell].tolist()))
+        rails = network.rails if "rail" in lower.tier.scope and "rail" not in tier.scope else 1
+        narrower, scope = room if self._budget.upper else room // 2, [*tier.scope, *["rail"] * (rails > 1)]
+        way_out = f"make the {switches} `per {', '.join(scope)}`"
+        if needed > narrower * rails:
+            most = narrower * rails * units // needed
+            pods = (
+                f"put the units in pods of at most {most}, like `unit pod[{-(-units // most)}] {{ … }}`" if most else ""
+            )
+            pods = pods if units > 1 and most else f"put the nodes in pods of at most {narrower * rails} leaves"
+            way_out = f"{pods}, make the {switches} `per {', '.join(['pod', *scope])}`"
         if self._budget.upper:
-            return f"make the {words.plural(tier.role)} {scope}, or use a larger switch"
-        units = len(set(self._fabric.devices.unit[lower.start + np.flatnonzero(self._cell_of[0] == 0)].tolist()))
-        most = (
-            words.count(room * units // needed, "unit") if units > 1 and room * units >= needed else f"{room} of them"
-        )
-        tiers = ("two", "three", "these")[min(self._fabric.roles[lower.role].level - 1, 2)]
-        name = "top" if tier.role == "core" else "core"
-        return (
-            f"{tiers} tiers hold {most} at most; make the {words.plural(tier.role)} {scope} "
-            f"and add `tier {name}: {tier.model.name} over {tier.role}`"
-        )
+            return way_out
+        held = words.count(room * units // needed, "unit") if units > 1 and needed <= room * units else f"{room} leaves"
+        return f"two tiers hold {held} at most; {way_out} and add `tier {name}: {tier.model.name} over {tier.role}`"
 
 
 def _spread(lower: Layer) -> int:

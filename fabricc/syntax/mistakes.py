@@ -62,7 +62,7 @@ def describe(mistake: UnexpectedInput, span: Span, unclosed: Span | None) -> Dia
         wanted = "a statement"
     else:
         options = dict.fromkeys(text for name, text in _EXPECTED.items() if name in accepted)
-        wanted = words.listed(list(options)[: 1 if accepted & {"RSQB", "RPAR", "NUMBER"} else 3], "or")
+        wanted = words.listed(list(options)[: 1 if accepted & {"RSQB", "RPAR", "NUMBER", "COMPARISON"} else 3], "or")
     related = [Label(unclosed, "this is never closed")] if unclosed and "NODE" in accepted else []
     message = f"expected {wanted}, found {found}" if wanted else f"did not expect {found}"
     return error("syntax", message, span, help=_way_out(before, after), related=related)
@@ -87,10 +87,16 @@ def _way_out(before: str, after: str) -> str:
             return "put `{` on the line of the statement that it belongs to"
         return {"/": "a comment starts with `#`", "}": "this `}` closes nothing"}.get(after[:1], "")
     keyword = re.split(r"\W", statement)[0]
+    if keyword == "require" and after.startswith("="):
+        return "write `==` to compare"
     if keyword in FORMS:
         if after.startswith("-") and before[-1:].isalnum():
             return "a name cannot hold `-`; write `_`"
         return f"it goes like `{FORMS[keyword]}`"
-    if statement == keyword and after[:1] in ":=":
-        return f"a setting has no `{after[0]}`: write `{keyword} {after[1:].strip()}`"
+    if statement == keyword and after.startswith((":", "=")):
+        value = re.split("[;}#]", after[1:])[0].strip()
+        param = f", or for a param of your own, `param {keyword} = {value}`" * (
+            after[0] == "=" and before == before.lstrip() and "{" not in before
+        )
+        return f"a setting has no `{after[0]}`: write `{keyword} {value}`{param}"
     return words.suggest(keyword, FORMS) or "separate settings with `;` or a new line, and a setting's values with `,`"

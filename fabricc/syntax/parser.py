@@ -15,6 +15,7 @@ from fabricc.syntax.mistakes import describe
 from fabricc.syntax.tree import Expression, Statement
 
 _MOST_MISTAKES = 20
+_MOST_TO_REPARSE = 400_000
 _STRING_OR_COMMENT = r'"(?:\\.|[^"\\\n])*"|#[^\n]*'
 
 
@@ -39,7 +40,8 @@ def _parser() -> Lark:
 def parse(source: Source, log: Log) -> tuple[Statement, ...]:
     """The statements of a source; none if it has syntax errors, which go to the log."""
     text = source.text
-    for _ in range(_MOST_MISTAKES):
+    # Each mistake costs another parse, so a very long file gets fewer.
+    for _ in range(min(_MOST_MISTAKES, 1 + _MOST_TO_REPARSE // (len(text) + 1))):
         try:
             tree = _parser().parse(text, start="start")
         except UnexpectedInput as mistake:
