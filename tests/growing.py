@@ -135,7 +135,8 @@ def rehearse(before, after):
             peer[a], peer[b] = b, a
             graph.add_edges_from(edge(a, b))
     assert peer == {one: other for _, a, b in difference.new.links for one, other in ((a, b), (b, a))}
-    return Rehearsal(steps, cut_off)
+    # A cable that only follows its device is down with it, and the device's own step says so.
+    return Rehearsal(steps, [s for s in cut_off if s.change.action != "move" or s.change.before != s.change.after])
 
 
 # Small switches, so that small designs need three tiers.

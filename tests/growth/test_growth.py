@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from growing import (
+    ALLOW,
     HARDWARE,
     POD,
     Site,
@@ -133,6 +134,18 @@ def test_an_uneven_spread_loses_only_what_the_new_spines_need(tmp_path):
 
     assert sorted(loads(after).values()) == sorted(loads(plain).values()) and set(trunks(after).values()) == {2, 3}
     assert len(changed(before, after)) == sum((loads(after) - loads(before)).values())
+
+
+@pytest.mark.parametrize("core", ["", "tier core[3]: Sw over spine"])
+def test_an_uneven_spread_settles_once_it_is_locked(tmp_path, core):
+    text = """param nodes = 6
+    unit su[4] { node n[nodes]: Twin }
+    omit su[4].n[nodes]
+    network net: ethernet { tier leaf: Sw over n.nic per su { ratio 3:1 }; tier spine[%s]: Sw over leaf %s }"""
+    site = Site(tmp_path, HARDWARE + text % (("2", f"per su; {core}") if core else ("5", "")) + ALLOW)
+    for nodes in (6, 7, 9):
+        assert_same_tables(site.lock(nodes=nodes), again := site.fabric(nodes=nodes))
+        assert not again.pins.breaches
 
 
 def test_cores_stay_in_their_groups(tmp_path):
