@@ -1,4 +1,4 @@
-"""Works out many losses at once, touching only the switches that each one changes.
+"""Works out many losses at once, working again only on the switches that each one changes.
 
 A loss takes bandwidth from some edges. A switch that is left with no way up is then of no use to what is below it, so
 its downlinks go too. The ratio is worked out again from the bottom up, as `Topology.ratio` does for the whole network.
@@ -72,6 +72,10 @@ class Damage:
         self._edges_up = np.searchsorted(self.lower, np.arange(self._size + 1))
         self._by_upper = np.argsort(self.upper, kind="stable")
         self._edges_down = np.searchsorted(self.upper[self._by_upper], np.arange(self._size + 1))
+        self._place_below = rank_within(self.upper)
+        self.climbing = np.flatnonzero((self._up > 0) & (self._level > 0))
+        self._column = np.full(self._size, len(self.climbing))
+        self._column[self.climbing] = np.arange(len(self.climbing))
         self._gpus = np.append(view.fabric.model_figure("gpus"), 0)
         self._product, self._below = (self._level == 0).astype(np.float64), np.zeros(self._size)
         for level in self._levels:
@@ -125,42 +129,39 @@ class Damage:
         return cuts
 
     def _ratios(self, cases: int, cuts: Cuts, lost_up: _Sparse) -> Floats:
-        size, edges = self._size, max(len(self.lower), 1)
-        lost_down, lost_edge = self._lost(cuts, self.upper), _Sparse(cuts.case * edges + cuts.edge, cuts.gbps)
-        changed = _Sparse(np.zeros(0, np.int64), np.zeros(0))
+        size, lost_down = self._size, self._lost(cuts, self.upper)
+        # By case and climbing switch. A last column of ones stands for every endpoint, and for the top.
+        product = np.tile(np.append(self._product[self.climbing], 1), (cases, 1))
+        stirred = np.zeros(product.shape, np.bool_)
+        stirred[lost_down.keys // size, self._column[lost_down.keys % size]] = True
+        changed = stirred.copy()
+        changed[lost_up.keys // size, self._column[lost_up.keys % size]] = True
+        severed = cuts.gbps >= self.capacity[cuts.edge] * _ALL_BUT_ROUNDING
         for level in self._levels:
-            case, switch = np.divmod(changed.keys, size)
-            owner, edge = expand(self._edges_up[switch], self._edges_up[switch + 1])
-            from_below = np.concatenate([lost_down.keys, case[owner] * size + self.upper[edge]])
-            keys = np.concatenate([from_below, lost_up.keys])
-            here = (self._level[keys % size] == level) & (self._up[keys % size] > 0)
-            keys, stirred = _Sparse.summing(
-                keys[here], (np.arange(len(keys)) < len(from_below))[here].astype(np.float64)
-            )
-            case, switch = np.divmod(keys, size)
-            below = self._below[switch]
-            if level > 1:
-                again = np.flatnonzero(stirred)
-                owner, edge = self._edges_below(switch[again])
-                whose, child = case[again][owner], self.lower[edge]
-                alive = lost_edge.get(whose * edges + edge, 0) < self.capacity[edge] * _ALL_BUT_ROUNDING
-                below[again] = largest(
-                    owner, alive * changed.get(whose * size + child, self._product[child]), len(again)
-                )
+            columns = np.flatnonzero(self._level[self.climbing] == level)
+            case, column = np.nonzero(changed[:, columns])
+            column = columns[column]
+            switch, again = self.climbing[column], stirred[case, column] & (level > 1)
+            keys, below = case * size + switch, self._below[switch]
+            if again.any():
+                below[again] = self._worst_below(keys[again], product, cuts.case[severed], cuts.edge[severed])
             up, down = self._up[switch] - lost_up.get(keys, 0), self._down[switch] - lost_down.get(keys, 0)
             live = up > self._up[switch] * (1 - _ALL_BUT_ROUNDING)
-            product = live * below * down / np.where(live, up, 1)
-            changed = _Sparse.summing(np.concatenate([changed.keys, keys]), np.concatenate([changed.values, product]))
-        case, switch = np.divmod(changed.keys, size)
-        worst: Floats = np.maximum(
-            largest(case, changed.values, cases, 1.0), self._worst_unchanged(cases, case, switch)
-        )
+            product[case, column] = live * below * down / np.where(live, up, 1)
+            owner, edge = expand(self._edges_up[switch], self._edges_up[switch + 1])
+            stirred[case[owner], self._column[self.upper[edge]]] = True
+            changed |= stirred
+        worst: Floats = product.max(axis=1)
         return worst
 
-    def _worst_unchanged(self, cases: int, case: Ints, switch: Ints) -> Floats:
-        """With the switches ranked from the worst, the first rank that each case has left alone."""
-        ranked = np.argsort(-self._product, kind="stable")
-        rank = np.argsort(ranked)[switch]
-        order = np.argsort(case * self._size + rank)
-        unbroken = np.bincount(case[order][rank[order] == rank_within(case[order])], minlength=cases)
-        return np.asarray(self._product[ranked[unbroken]])
+    def _worst_below(self, keys: Ints, product: Floats, severed_case: Ints, severed_edge: Ints) -> Floats:
+        """For each case and switch, the worst product among what it still has an edge down to."""
+        case, switch = np.divmod(keys, self._size)
+        owner, edge = self._edges_below(switch)
+        products = product[case[owner], self._column[self.lower[edge]]]
+        starts = np.searchsorted(owner, np.arange(len(keys)))
+        upper = self.upper[severed_edge]
+        row = _Sparse(keys, np.arange(len(keys), dtype=np.float64)).get(severed_case * self._size + upper, -1)
+        found = row >= 0
+        products[starts[row[found].astype(np.int64)] + self._place_below[severed_edge[found]]] = 0
+        return np.maximum.reduceat(products, starts)

@@ -16,7 +16,8 @@ from fabricc.ir.arrays import Ints, distinct
 from fabricc.ir.fabric import Fabric
 
 LOSSES = tuple(KINDS)
-_CUTS_AT_ONCE = 200_000
+_CUTS_AT_ONCE = 100_000
+_FIGURES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _outcomes(damage: Damage, cuts: Cuts, chosen: Ints, cases: int) -> Outcomes:
     rows = np.flatnonzero(number[cuts.case] >= 0)
     rows = rows[np.argsort(number[cuts.case[rows]], kind="stable")]
     case = number[cuts.case[rows]]
-    bounds = sorted({0, *case[_CUTS_AT_ONCE::_CUTS_AT_ONCE].tolist(), len(chosen)})
+    most_cases = max(_FIGURES_AT_ONCE // (len(damage.climbing) + 1), 1)
+    bounds = sorted({*range(0, len(chosen), most_cases), *case[_CUTS_AT_ONCE::_CUTS_AT_ONCE].tolist(), len(chosen)})
     batches = []
     for start, end in pairwise(bounds):
         part = slice(*np.searchsorted(case, (start, end)))
