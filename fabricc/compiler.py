@@ -14,21 +14,21 @@ from fabricc.diagnostics.source import TooLarge
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
-from fabricc.passes.cables import make_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.forecast import check_forecast
-from fabricc.passes.hand_links import add_hand_links
-from fabricc.passes.media import choose_media
+from fabricc.passes.media.cables import make_cables
+from fabricc.passes.media.choose import choose_media
 from fabricc.passes.name import name_devices
 from fabricc.passes.omit import leave_out
 from fabricc.passes.order import networks_in_order, stands_over_pdus
 from fabricc.passes.overrides import governing, set_models
-from fabricc.passes.panels import add_panels
-from fabricc.passes.pdus import add_pdus, racks_needing_pdus
 from fabricc.passes.pins import attach, pin_cables, pin_nodes, pin_parts, read_pins, size_and_wire
-from fabricc.passes.place import place_nodes, place_switches
-from fabricc.passes.place_sheets import name_hosts
+from fabricc.passes.place.devices import place_nodes, place_switches
+from fabricc.passes.place.panels import add_panels
+from fabricc.passes.place.pdus import add_pdus, racks_needing_pdus
+from fabricc.passes.place.sheets import name_hosts
 from fabricc.passes.route import route_links
+from fabricc.passes.wire.hand_links import add_hand_links
 
 Progress = Callable[[str], None]
 _SEVERITIES = ("error", "warning", "note")

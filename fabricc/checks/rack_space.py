@@ -13,7 +13,7 @@ import numpy as np
 from fabricc.diagnostics import Diagnostic, Label, Span, error, words
 from fabricc.ir.arrays import Ints, distinct
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.place_stated import selected
+from fabricc.passes.place.stated import selected
 
 CODE = "rack-space"
 

@@ -7,9 +7,9 @@ import numpy as np
 from fabricc.design.networks import Network, Tier
 from fabricc.diagnostics import Fault, error, limits
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.capacity import speed_setting
 from fabricc.passes.order import stack_of
 from fabricc.passes.select import select_ports
+from fabricc.passes.size.capacity import speed_setting
 
 
 def check_forecast(fabric: Fabric) -> None:

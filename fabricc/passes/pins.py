@@ -9,9 +9,9 @@ from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Ints, rank_within
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
-from fabricc.passes.attach import attach_ports
-from fabricc.passes.size import size_network
-from fabricc.passes.wire import wire_network
+from fabricc.passes.size.network import size_network
+from fabricc.passes.wire.attach import attach_ports
+from fabricc.passes.wire.tiers import wire_network
 
 
 def lock_path(design: Path) -> Path:

@@ -9,7 +9,7 @@ from fabricc.diagnostics import Log, note, words
 from fabricc.ir.arrays import Flags, Floats, Ints, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource, LinkKind
-from fabricc.passes.place_stated import check_selectors
+from fabricc.passes.place.stated import check_selectors
 
 RACK_UNIT = 0.04445  # metres
 PLINTH = 0.1  # from the floor to the foot of U1

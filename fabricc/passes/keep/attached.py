@@ -8,10 +8,10 @@ from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind, Links
-from fabricc.passes.attach import attach_ports
 from fabricc.passes.keep.devices import by_identity
 from fabricc.passes.keep.issued import issued_links, look_up
 from fabricc.passes.select import select_switches
+from fabricc.passes.wire.attach import attach_ports
 
 
 def keep_attached(fabric: Fabric, log: Log) -> Fabric:

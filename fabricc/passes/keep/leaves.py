@@ -9,11 +9,11 @@ import numpy as np
 from fabricc.ir.arrays import EPSILON, Ints, factorize, groups, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.capacity import Budget
-from fabricc.passes.cells import Cells
 from fabricc.passes.keep.issued import issued_links, lock_of, look_up
-from fabricc.passes.node_ports import NodePorts
-from fabricc.passes.size_leaves import share_among_leaves
+from fabricc.passes.size.capacity import Budget
+from fabricc.passes.size.cells import Cells
+from fabricc.passes.size.leaves import share_among_leaves
+from fabricc.passes.size.node_ports import NodePorts
 
 Duty = tuple[int, int]  # a plane and a rail, or rail 0 where leaves hold whole rails
 _LAST_INDEX = re.compile(r"\[([0-9]{1,9})\]$")

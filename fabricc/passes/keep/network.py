@@ -14,8 +14,8 @@ from fabricc.passes.keep.leaves import LeafKeeper
 from fabricc.passes.keep.seats import End, seat
 from fabricc.passes.keep.switches import keep_switches
 from fabricc.passes.keep.trunks import keep_trunks
-from fabricc.passes.size import size_network
-from fabricc.passes.wire import wire_network
+from fabricc.passes.size.network import size_network
+from fabricc.passes.wire.tiers import wire_network
 
 
 def keep_network(fabric: Fabric, network: int, log: Log) -> Fabric:

@@ -12,9 +12,9 @@ from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault, Label, Log, error
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.place_demand import Demand, names_tier
-from fabricc.passes.place_filling import Filling, Spot
-from fabricc.passes.place_room import Room, system_units, units_mask
+from fabricc.passes.place.demand import Demand, names_tier
+from fabricc.passes.place.filling import Filling, Spot
+from fabricc.passes.place.room import Room, system_units, units_mask
 from fabricc.passes.select import select_devices, select_units
 
 

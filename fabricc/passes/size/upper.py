@@ -9,9 +9,9 @@ import numpy as np
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Ints, rank_within
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.capacity import Budget, Load
-from fabricc.passes.cells import Cells
-from fabricc.passes.layers import Downlinks, Layer
+from fabricc.passes.size.capacity import Budget, Load
+from fabricc.passes.size.cells import Cells
+from fabricc.passes.size.layers import Downlinks, Layer
 
 
 def size_upper(fabric: Fabric, budget: Budget, cells: Cells, below: list[Layer]) -> Layer:

@@ -7,8 +7,8 @@ import numpy as np
 
 from fabricc.design.networks import Tier
 from fabricc.ir.arrays import Floats, Ints, factorize
-from fabricc.passes.capacity import Budget, Load
-from fabricc.passes.cells import Cells
+from fabricc.passes.size.capacity import Budget, Load
+from fabricc.passes.size.cells import Cells
 
 
 @dataclass

@@ -11,7 +11,7 @@ from fabricc.design.floor import Floor, Trunk
 from fabricc.design.hardware import Generic
 from fabricc.ir.arrays import EPSILON, Floats, Ints
 from fabricc.ir.records import Part
-from fabricc.passes.offers import Fit
+from fabricc.passes.media.offers import Fit
 
 
 class Sizes(NamedTuple):

@@ -15,8 +15,8 @@ from fabricc.design.floor import Hall
 from fabricc.ir.arrays import Flags, Ints, factorize, largest, rank_within, shared, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
-from fabricc.passes.place_demand import Demand
-from fabricc.passes.place_room import Room
+from fabricc.passes.place.demand import Demand
+from fabricc.passes.place.room import Room
 
 _USUAL_BAY, _LEAST_BAY, _LONGEST_BAY = 8, 5, 20  # racks of nodes
 _TILE_ROWS = 4

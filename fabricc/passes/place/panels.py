@@ -12,9 +12,9 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Patches
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.place_demand import names_tier, panel_share, trunk_of
-from fabricc.passes.place_room import Room
-from fabricc.passes.place_stated import pinned_spots
+from fabricc.passes.place.demand import names_tier, panel_share, trunk_of
+from fabricc.passes.place.room import Room
+from fabricc.passes.place.stated import pinned_spots
 
 
 def _trunks_of_links(fabric: Fabric) -> Ints:

@@ -14,9 +14,9 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import port_keys
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind, Links
-from fabricc.passes.capacity import running, speed_setting
 from fabricc.passes.select import PortSelection, select_ports
-from fabricc.passes.wire import rule_for
+from fabricc.passes.size.capacity import running, speed_setting
+from fabricc.passes.wire.tiers import rule_for
 
 
 class _Ends(NamedTuple):

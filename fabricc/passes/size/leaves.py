@@ -8,9 +8,9 @@ import numpy as np
 
 from fabricc.diagnostics import Fault, error, words
 from fabricc.ir.arrays import Ints, factorize
-from fabricc.passes.capacity import Budget, Load
-from fabricc.passes.cells import Cells
-from fabricc.passes.node_ports import NodePorts
+from fabricc.passes.size.capacity import Budget, Load
+from fabricc.passes.size.cells import Cells
+from fabricc.passes.size.node_ports import NodePorts
 
 # A seat is one node's ports on one rail and plane, which stay together: a row of counts, one for each speed.
 

@@ -11,7 +11,7 @@ from fabricc.ir.arrays import Floats, Ints, factorize, groups, shared, totals
 from fabricc.ir.floor import Use
 from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
-from fabricc.passes.place_room import Room, how_many
+from fabricc.passes.place.room import Room, how_many
 
 # How many metres further away a rack may be, rather than…
 _OPEN_A_RACK = 1.5

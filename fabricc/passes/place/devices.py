@@ -12,14 +12,14 @@ from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.panels import panel_heights
-from fabricc.passes.place_demand import Demand
-from fabricc.passes.place_near import place_role
-from fabricc.passes.place_room import Room
-from fabricc.passes.place_rows import Bays, appliances, assumed_hall, form_bays, share_racks, stand_racks
-from fabricc.passes.place_sheets import with_lengths_and_hosts, with_rack_sheets
-from fabricc.passes.place_site import check_rack_names, lay_out, rack_types, with_places, with_trays
-from fabricc.passes.place_stated import Stated, selected
+from fabricc.passes.place.demand import Demand
+from fabricc.passes.place.near import place_role
+from fabricc.passes.place.panels import panel_heights
+from fabricc.passes.place.room import Room
+from fabricc.passes.place.rows import Bays, appliances, assumed_hall, form_bays, share_racks, stand_racks
+from fabricc.passes.place.sheets import with_lengths_and_hosts, with_rack_sheets
+from fabricc.passes.place.site import check_rack_names, lay_out, rack_types, with_places, with_trays
+from fabricc.passes.place.stated import Stated, selected
 
 
 def place_nodes(fabric: Fabric, log: Log) -> Fabric:

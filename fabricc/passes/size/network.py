@@ -8,15 +8,15 @@ from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import Ints, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
-from fabricc.passes.capacity import Budget, speed_setting
-from fabricc.passes.cells import Cells, Coordinates, common_zones, find_cells, zones_of
-from fabricc.passes.layers import Downlinks, Layer
-from fabricc.passes.node_ports import NodePorts, node_ports
 from fabricc.passes.order import stack_of
 from fabricc.passes.overrides import set_models
 from fabricc.passes.select import PortSelection, select_ports
-from fabricc.passes.size_leaves import share_among_leaves
-from fabricc.passes.size_upper import size_upper
+from fabricc.passes.size.capacity import Budget, speed_setting
+from fabricc.passes.size.cells import Cells, Coordinates, common_zones, find_cells, zones_of
+from fabricc.passes.size.layers import Downlinks, Layer
+from fabricc.passes.size.leaves import share_among_leaves
+from fabricc.passes.size.node_ports import NodePorts, node_ports
+from fabricc.passes.size.upper import size_upper
 
 Share = Callable[[Budget, NodePorts, Cells], tuple[Ints, Ints]]
 

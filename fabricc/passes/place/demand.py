@@ -18,8 +18,8 @@ from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import is_physical
 from fabricc.passes.order import stack_of
-from fabricc.passes.place_room import HEIGHT, Room, how_many, needs_of
-from fabricc.passes.place_site import type_index
+from fabricc.passes.place.room import HEIGHT, Room, how_many, needs_of
+from fabricc.passes.place.site import type_index
 from fabricc.passes.select import select_ports
 
 _PDU_AND_SWITCH_PORTS = 4  # that a top-of-rack switch may serve beside the nodes

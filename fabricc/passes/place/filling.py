@@ -10,8 +10,8 @@ from fabricc.design.floor import Placement
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, error, words
 from fabricc.ir.arrays import Ints, distinct
-from fabricc.passes.place_demand import Demand
-from fabricc.passes.place_room import HIGHEST_U, Room
+from fabricc.passes.place.demand import Demand
+from fabricc.passes.place.room import HIGHEST_U, Room
 
 Spot = tuple[int, int]  # rack and U
 _LIMITS = (

@@ -13,7 +13,7 @@ from fabricc.diagnostics import Fault, Label, Log, Unreadable, error, words
 from fabricc.ir.arrays import Floats, distinct
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Host, Site, Use
-from fabricc.passes.place_site import address, type_index
+from fabricc.passes.place.site import address, type_index
 
 if TYPE_CHECKING:
     from fabricc.inputs.sheet import Cell, Row

@@ -11,10 +11,10 @@ from fabricc.ir.arrays import EPSILON, Flags, Ints, groups
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Mode, port_keys
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.capacity import running, speed_setting
-from fabricc.passes.node_ports import NodePorts, node_ports
 from fabricc.passes.select import select_ports, select_switches
-from fabricc.passes.wire import rule_for
+from fabricc.passes.size.capacity import running, speed_setting
+from fabricc.passes.size.node_ports import NodePorts, node_ports
+from fabricc.passes.wire.tiers import rule_for
 
 
 def attach_ports(fabric: Fabric, log: Log) -> Fabric:

@@ -13,7 +13,7 @@ from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import Floats, Ints, distinct, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Use
-from fabricc.passes.place_site import type_index
+from fabricc.passes.place.site import type_index
 
 # A device's needs and a rack's limits are vectors with these parts.
 HEIGHT, POWER, AIR, LIQUID, WEIGHT = range(5)

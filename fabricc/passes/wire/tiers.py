@@ -11,8 +11,8 @@ from fabricc.ir.arrays import Ints, distinct, factorize, rank_within
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Rule, Sizing
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.capacity import Running
-from fabricc.passes.layers import Layer
+from fabricc.passes.size.capacity import Running
+from fabricc.passes.size.layers import Layer
 
 
 def wire_network(fabric: Fabric, network: int, layers: list[Layer]) -> Fabric:

@@ -8,8 +8,8 @@ from fabricc.ir.arrays import Floats, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
 from fabricc.ir.tables import Cables, Legs, LengthSource, Links, Modules, Table, column
-from fabricc.passes.kits import Kit
-from fabricc.passes.media import Choice
+from fabricc.passes.media.choose import Choice
+from fabricc.passes.media.kits import Kit
 from fabricc.passes.pins import trunk_fibres
 
 _ENDS = ("a_device", "a_port", "b_device", "b_port")

@@ -8,8 +8,8 @@ from fabricc.diagnostics import Diagnostic, Log, error, warning, words
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, components, distinct, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.kits import Kit, kit_of, price_of
-from fabricc.passes.offers import Joint, Offer, Offers
+from fabricc.passes.media.kits import Kit, kit_of, price_of
+from fabricc.passes.media.offers import Joint, Offer, Offers
 
 
 class Choice(NamedTuple):

@@ -1,0 +1,1 @@
+"""Chooses the parts for each link (`choose`), and makes cables of them (`cables`)."""

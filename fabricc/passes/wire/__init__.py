@@ -1,0 +1,1 @@
+"""Gives links their ports: those of the tiers, then `link`, then `attach`."""
