@@ -1,6 +1,5 @@
 """The order in which a crew meets cables: bundle by bundle, with names in natural order."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.analysis.memo import once
+from fabricc.diagnostics.words import natural
 from fabricc.ir.arrays import Ints, factorize, rank_within
 from fabricc.ir.fabric import Fabric
-
-_DIGITS = re.compile(r"[0-9]+")
 
 
 class Bundles(NamedTuple):
@@ -25,7 +23,7 @@ class Bundles(NamedTuple):
 
 def natural_ranks(names: Sequence[str]) -> Ints:
     """Each name's place when `leaf2` comes before `leaf10`."""
-    keys = [_DIGITS.sub(lambda digits: digits[0].zfill(12), name.casefold()) for name in names]
+    keys = list(map(natural, names))
     return np.argsort(np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64))
 
 

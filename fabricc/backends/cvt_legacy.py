@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fabricc.backends.columns import Column, as_csv, from_rows
-from fabricc.backends.infiniband import infiniband_ends, natural
+from fabricc.backends.infiniband import infiniband_ends
 from fabricc.backends.job import Job, NotApplicable, Output
 from fabricc.backends.ufm.cvt import add_sheet, place, second_ports, switch_ports
 from fabricc.backends.xlsx import Book
+from fabricc.diagnostics.words import natural
 
 
 def emit(job: Job) -> Iterator[Output]:

@@ -167,8 +167,3 @@ def _remarks(ends: Ends) -> Iterator[str]:
         yield "has each chip of a modular switch as a switch of its own"
     if unnamed := port_groups(fabric, (port for port, adapter in ends.adapters.items() if adapter.assumed)):
         yield f"assumes adapter names (mlx5_0 and so on) for {unnamed}; `rdma_name` and `os_name` state them"
-
-
-def natural(text: str) -> list[str]:
-    """A sort key that puts mlx5_9 before mlx5_10."""
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

@@ -1,9 +1,11 @@
-"""Numbers, lists and suggestions as messages spell them."""
+"""Numbers, lists and suggestions as messages spell them, and the order in which people expect names."""
 
+import re
 from collections.abc import Iterable
 from fractions import Fraction
 
 EXAMPLES = 3
+_DIGITS = re.compile("[0-9]+")
 
 
 def plural(noun: str) -> str:
@@ -51,6 +53,11 @@ def listed(items: Iterable[object], last: str = "and", most: int = 12) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def natural(name: str) -> str:
+    """A sort key that puts `leaf2` before `leaf10`, in any letter case."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(18), name.casefold())
 
 
 def suggest(wrong: str, known: Iterable[str], what: str = "") -> str:

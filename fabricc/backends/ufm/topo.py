@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.backends.infiniband import MOST_PORTS, Ends, Subnet, natural
+from fabricc.backends.infiniband import MOST_PORTS, Ends, Subnet
 from fabricc.backends.job import NotApplicable, Output
 from fabricc.backends.tokens import Token, require_distinct
 from fabricc.design.hardware import Model
+from fabricc.diagnostics.words import natural
 from fabricc.ir.arrays import distinct, largest
 
 _NAME = Token(

@@ -8,10 +8,11 @@ from pathlib import Path
 from fabricc.backends.columns import Cell, csv_cell
 from fabricc.backends.job import Output
 from fabricc.diagnostics import words
+from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Cord, Unit
 from fabricc.inputs.cabling.values import FORMAT
 from fabricc.passes.asbuilt.networks import as_word
-from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.site import Site
 
 DESIGN = "design.fab"
 _LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")

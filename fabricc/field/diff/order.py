@@ -1,10 +1,10 @@
 """Puts the changes in an order that frees each port before it is needed and keeps the leaves in service joined."""
 
-import re
 from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
+from fabricc.diagnostics import words
 from fabricc.field.diff.builds import End
 from fabricc.field.diff.changes import CableChange, DeviceChange, Difference
 from fabricc.field.diff.service import Service
@@ -21,9 +21,7 @@ class Step(NamedTuple):
 
 
 def order_of_work(difference: Difference) -> list[Step]:
-    @cache
-    def natural(text: str) -> tuple[tuple[int, str], ...]:
-        return tuple((len(piece) if piece.isdigit() else 0, piece) for piece in re.split(r"(\d+)", text))
+    natural = cache(words.natural)
 
     def walk(change: CableChange) -> tuple[object, ...]:
         """Rack by rack and port by port, at the upper end, where cables gather."""

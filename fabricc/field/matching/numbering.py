@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 
 from fabricc.diagnostics import words
+from fabricc.diagnostics.words import natural
 from fabricc.field.matching.plan import NOWHERE
 from fabricc.field.matching.state import Doubt, Matching
-from fabricc.passes.asbuilt.site import natural
 
 _FAMILY = re.compile(r"[a-z]{0,2}")
 

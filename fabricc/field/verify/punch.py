@@ -8,10 +8,10 @@ import numpy as np
 from fabricc.backends.columns import Cell, from_rows
 from fabricc.backends.xlsx import Book, Layout, Page, add_table
 from fabricc.diagnostics import words
+from fabricc.diagnostics.words import natural
 from fabricc.field.verify.findings import KINDS, Item, Place, Verdict
 from fabricc.field.verify.text import outcome
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.asbuilt.site import natural
 
 _NEAR = ("Hall", "Rack", "U", "Device", "Port")
 _FAR = ("Far hall", "Far rack", "Far U", "Far device", "Far port")

@@ -9,6 +9,7 @@ import numpy as np
 
 from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Log, Span, Unreadable, error, limits, note, words
+from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_devices, read_sheets
 from fabricc.inputs.sheet import read_sheets as sheets_in
@@ -22,7 +23,7 @@ from fabricc.passes.asbuilt.cables import Tables
 from fabricc.passes.asbuilt.models import KnownModels, fit_models
 from fabricc.passes.asbuilt.networks import protocols
 from fabricc.passes.asbuilt.racks import add_racks
-from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.site import Site
 from fabricc.passes.asbuilt.survey import survey
 from fabricc.passes.overrides import governing
 

@@ -10,9 +10,10 @@ from fabricc.design.design import Design
 from fabricc.design.hardware import Cage, Kind, Model, PortGroup
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
+from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Unit
 from fabricc.ir.ports import Ports
-from fabricc.passes.asbuilt.site import Site, natural, shape
+from fabricc.passes.asbuilt.site import Site, shape
 
 UNKNOWN = "unknown"
 _KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}

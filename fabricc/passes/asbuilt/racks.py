@@ -6,10 +6,10 @@ from dataclasses import replace
 from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
 from fabricc.diagnostics import Span
+from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Unit
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Racks
-from fabricc.passes.asbuilt.site import natural
 
 _IN_A_ROW = 20
 

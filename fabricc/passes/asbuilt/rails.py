@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 
-from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.diagnostics.words import natural
+from fabricc.passes.asbuilt.site import Site
 
 _Adapters = dict[str, list[int]]  # a node's wires, by the adapter at their end a
 

@@ -93,11 +93,6 @@ class Site:
         return found
 
 
-def natural(text: str) -> tuple[tuple[str, int], ...]:
-    """Sorts `p2` before `p10`."""
-    return tuple((word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d{0,18})", text.casefold()))
-
-
 @lru_cache(maxsize=4096)
 def shape(text: str) -> str:
     """What `leaf01` and `Leaf7` have in common."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from fabricc.diagnostics import Log, limits, warning, words
+from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Cabling
 from fabricc.passes.asbuilt.identity import identify, unused
 from fabricc.passes.asbuilt.kinds import infer_kinds
@@ -11,7 +12,7 @@ from fabricc.passes.asbuilt.models import KnownModels
 from fabricc.passes.asbuilt.networks import infer_networks
 from fabricc.passes.asbuilt.panels import join_through_panels
 from fabricc.passes.asbuilt.rails import infer_rails
-from fabricc.passes.asbuilt.site import Site, natural
+from fabricc.passes.asbuilt.site import Site
 from fabricc.passes.asbuilt.tiers import infer_tiers
 
 

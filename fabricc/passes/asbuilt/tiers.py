@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 
 from fabricc.diagnostics import limits
-from fabricc.passes.asbuilt.site import Site, commonest, natural
+from fabricc.diagnostics.words import natural
+from fabricc.passes.asbuilt.site import Site, commonest
 
 _NAMES = ("node", "leaf", "spine", "core")
 _LOW = re.compile(r"leaf|(?<![a-z])tor(?![a-z])", re.IGNORECASE)
