@@ -79,7 +79,7 @@ def feeds(fabric: Fabric) -> Ints:
 
 
 @once
-def watts_without_feed(fabric: Fabric) -> Floats:
+def _watts_without_feed(fabric: Fabric) -> Floats:
     """By feed and rack, what the PDUs on the other feeds can deliver. It is infinite where no capacity is stated."""
     pdus, size = np.flatnonzero((feeds(fabric) >= 0) & fabric.devices.built), len(fabric.site.racks)
     rack, feed, capacity = fabric.devices.rack[pdus], feeds(fabric)[pdus], fabric.model_figure("capacity")[pdus]
@@ -91,7 +91,15 @@ def watts_without_feed(fabric: Fabric) -> Floats:
     return left
 
 
+def dependable_watts(fabric: Fabric) -> Floats:
+    """By rack, what its PDUs can deliver after losing any one feed; with only one feed, what that delivers."""
+    pdus, size = (feeds(fabric) >= 0) & fabric.devices.built, len(fabric.site.racks)
+    whole = totals(fabric.devices.rack[pdus], fabric.model_figure("capacity")[pdus], size)
+    left = _watts_without_feed(fabric).min(axis=0, initial=np.inf)
+    return np.where(left > 0, left, np.where(whole > 0, whole, np.inf))
+
+
 def racks_lost_with_feed(fabric: Fabric) -> Flags:
     """By feed and rack, whether the other feeds fall short of what the rack draws."""
-    left = watts_without_feed(fabric)
+    left = _watts_without_feed(fabric)
     return np.asarray((left == 0) | (left < rack_loads(fabric).watts - ROUNDING_WATTS))

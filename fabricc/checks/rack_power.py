@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.analysis.power import device_loads, feeds, rack_loads
+from fabricc.analysis.power import ROUNDING_WATTS, dependable_watts, device_loads, rack_loads
 from fabricc.design.hardware import RackType, System
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, Label, error, words
@@ -19,57 +19,42 @@ from fabricc.ir.arrays import Floats, Ints, distinct
 from fabricc.ir.fabric import Fabric
 
 CODE = "rack-power"
-_ROUNDING = 1e-6
 
 
 def check(fabric: Fabric) -> Iterator[Diagnostic]:
     loads, racks = rack_loads(fabric), fabric.site.racks
     for index in distinct(racks.type[loads.devices > 0]):
-        kind, these = fabric.site.rack_types[index], np.flatnonzero((racks.type == index) & (loads.devices > 0))
+        kind, these = fabric.site.rack_types[index], (racks.type == index) & (loads.devices > 0)
         # A system's own `power` is what it draws, not a limit on what is added to its rack.
-        limits = (
+        limits: list[tuple[str, Floats, float | Floats | None, str]] = [
             ("power", loads.watts, None if isinstance(kind, System) else kind.power, "the power limit"),
             ("air_cooling", loads.watts - loads.liquid_watts, kind.air_cooling, "the air cooling limit"),
             ("liquid_cooling", loads.liquid_watts, kind.liquid_cooling, "the liquid cooling limit"),
             ("load", loads.kg, kind.load, "the weight limit"),
-            (
-                "pdus",
-                loads.watts,
-                _after_losing_a_feed(fabric, kind, these),
-                "what, with a feed lost, is left of the PDUs",
-            ),
-        )
+            ("pdus", loads.watts, dependable_watts(fabric), "what, with a feed lost, is left of the PDUs"),
+        ]
         for setting, load, limit, fault in limits:
-            if limit is not None and len(over := these[load[these] > limit + _ROUNDING]):
-                yield _report(fabric, kind, setting, over, load, limit, fault)
+            if limit is not None and len(over := np.flatnonzero(these & (load > limit + ROUNDING_WATTS))):
+                yield _report(fabric, kind, setting, over, load, np.broadcast_to(limit, len(racks)), fault)
                 break
 
 
-def _after_losing_a_feed(fabric: Fabric, kind: RackType, racks: Ints) -> float | None:
-    pdus = np.flatnonzero(fabric.of_kind("pdu") & (fabric.devices.rack == racks[0]))
-    by_feed = np.bincount(feeds(fabric)[pdus], fabric.model_figure("capacity")[pdus])
-    if not by_feed.any():
-        return None
-    return float(by_feed.sum() - (by_feed.max() if len(by_feed) > 1 else 0))
-
-
 def _report(
-    fabric: Fabric, kind: RackType, setting: str, over: Ints, load: Floats, limit: float, fault: str
+    fabric: Fabric, kind: RackType, setting: str, over: Ints, load: Floats, limits: Floats, fault: str
 ) -> Diagnostic:
     worst, dimension = int(over[load[over].argmax()]), "weight" if setting == "load" else "power"
+    limit = float(limits[worst])
     inside = np.flatnonzero((fabric.devices.rack == worst) & fabric.devices.built)
     each = (device_loads(fabric).kg if setting == "load" else device_loads(fabric).watts)[inside]
     hungriest = int(inside[each.argmax()])
     role, alike = fabric.role_of(hungriest), int((each == each.max()).sum())
     placed = [p for p in fabric.design.floor.placements if any(s.levels[-1].name == role.name for s in p.devices)]
-    span = (
-        placed[0].where("per_rack") if placed else role.declaration.where("per_rack") if role.declaration else role.span
-    )
+    stated = placed[0] if placed else role.declaration
     fits = int((limit - (load[worst] - alike * each.max())) // each.max())
     return error(
         CODE,
         f"{words.subject(len(over), 'rack', 'are')} over {fault} of {kind.name}",
-        span,
+        stated.where("per_rack") if stated else role.span,
         f"{fabric.site.rack_names[worst]} comes to {spell(float(load[worst]), dimension)} with {alike} × "
         f"{spell(float(each.max()), dimension)}, and the limit is {spell(limit, dimension)}",
         related=[Label(kind.where(setting), "the limit")],
