@@ -266,3 +266,14 @@ def test_node_types_that_number_their_adapters_differently_share_a_rail(tmp_path
         }"""
     second_rail = pairs([("compute-r2-leaf01", 1, "old01 mlx5_3", 1), ("compute-r2-leaf01", 2, "new01 mlx5_7", 1)])
     assert second_rail < read_by_ibdm(written(text, tmp_path, "ufm"))
+
+
+def test_a_host_whose_adapters_are_called_hca_n_has_the_type_hca_n(tmp_path):
+    (tmp_path / "devices.csv").write_text("device,kind,model\ngpu1,node,\nleaf,switch,QM9700\n")
+    (tmp_path / "links.csv").write_text(
+        "network,a_device,a_port,b_device,b_port\nib,gpu1,HCA-1,leaf,1/1\nib,gpu1,HCA-6,leaf,1/2\n"
+    )
+    (tmp_path / "site.fab").write_text('asbuilt "devices.csv", "links.csv"\nnetwork ib: infiniband\n')
+    assert run("build", tmp_path / "site.fab", "-o", tmp_path / "out", "--emit", "ufm").status == 0
+    assert "   P2 -4x-> HCA_6 gpu1 HCA-6/P1\n" in (tmp_path / "out/ufm/ib.topo").read_text()
+    assert (tmp_path / "out/ufm/ibnl/HCA_6.ibnl").exists()

@@ -69,11 +69,11 @@ def _system_types(ends: Ends) -> tuple[dict[int, str], list[Output]]:
 
 
 def _type(model: Model, adapter_names: list[str]) -> str:
-    """Hosts are typed by their last adapter, as in the files that ibdiagnet writes."""
+    """Hosts are typed by their last adapter, as in the files that ibdiagnet writes: `HCA_mlx5_5`, or `HCA_6`."""
     if model.topo_type:
         return model.topo_type
     if adapter_names:
-        return f"HCA_{max(adapter_names, key=natural)}"
+        return "HCA_" + max(adapter_names, key=natural).removeprefix("HCA-")
     return model.name if _NAME.pattern.fullmatch(model.name) else "SW_" + re.sub(r"[^A-Za-z0-9]", "_", model.name)
 
 
