@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +27,7 @@ def chosen_formats(names: Sequence[str] | None) -> dict[str, bool]:
 def outputs(job: Job, by_name: bool) -> Iterator[Output]:
     module = f"fabricc.backends.{BACKENDS[job.format].module}"
     try:
-        if find_spec(module):
-            yield from import_module(module).emit(job)
+        yield from import_module(module).emit(job)
     except NotApplicable as reason:
         if by_name:
             raise Fault(error("invalid-value", f"cannot write `{job.format}`: {reason}")) from None
