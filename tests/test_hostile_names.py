@@ -106,7 +106,7 @@ def test_every_output_parses(tmp_path, prefix, refused):
         ("network", "cable", "gbps", "a_device", "a_port", "b_device", "b_port", "part", "length_m"),
         ("compute", cable, 400, first, "mlx5_0", leaf, "1/1", HOSTILE, 3),
         ("compute", "c2", 400, second, "mlx5_0", leaf, "1/2", HOSTILE, 3),
-        ("front", "c3", 1, first, "bmc", tor, "1", "", 3),
+        ("front", "c3", 1, first, "bmc1", tor, "1", "", 3),
     )
     design = source / "<evil a='&\">: #.fab"  # a design that states no name takes its file's
     design.write_text(DESIGN.format(quoted=json.dumps(HOSTILE, ensure_ascii=False)), "utf-8")
