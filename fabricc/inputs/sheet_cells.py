@@ -17,13 +17,16 @@ _DATE = re.compile(
 )
 _QUANTITY = re.compile(r"([-+−]?[\d.,' ’]*\d[.,]?(?:e[-+]?\d{1,2})?) *([^\d]*)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
+_METRE = ("metre", "metres", "meter", "meters")
 _METRES = {
-    **dict.fromkeys(("m", "metre", "metres", "meter", "meters", "mtr"), 1.0),
+    **dict.fromkeys(("m", "mtr", *_METRE), 1.0),
     **dict.fromkeys(("ft", "foot", "feet", "'", "’"), 0.3048),
     **dict.fromkeys(("in", "inch", "inches", '"'), 0.0254),
-    "cm": 0.01,
-    "mm": 0.001,
-    "km": 1000.0,
+    **dict.fromkeys(("yd", "yds", "yard", "yards"), 0.9144),
+    **dict.fromkeys(("mi", "mile", "miles"), 1609.344),
+    **dict.fromkeys(("mm", *(f"milli{word}" for word in _METRE)), 0.001),
+    **dict.fromkeys(("cm", *(f"centi{word}" for word in _METRE)), 0.01),
+    **dict.fromkeys(("km", *(f"kilo{word}" for word in _METRE)), 1000.0),
 }
 
 
@@ -87,7 +90,8 @@ class Cell:
     @property
     def address(self) -> str:
         """`Cables!D17`, or `D17` in a CSV file."""
-        return f"{self.sheet.name}{'!' * bool(self.sheet.name)}{letters(self.column)}{self.row + 1}"
+        cell = f"{letters(self.column)}{self.row + 1}"
+        return f"{self.sheet.name}!{cell}" if self.sheet.name else cell
 
     @property
     def span(self) -> Span:
@@ -124,6 +128,12 @@ class Cell:
         if scale is None or value < 0:
             raise Fault(self.error(f"`{self.text}` is not a length", "write it as `12.5`, `12.5 m` or `40 ft`"))
         return round(value * scale, 6)
+
+    def length_unit(self) -> str:
+        """The unit that a cell such as `ft` or `Centimeters` names."""
+        if (unit := self.text.casefold().rstrip(".")) not in _METRES:
+            raise Fault(self.error(f"`{self.text}` is not a unit of length", "write `m`, `cm`, `ft` or `in`"))
+        return unit
 
     def _quantity(self, what: str) -> tuple[float, str]:
         is_scientific = re.fullmatch(r"\d[.,]\d{1,20}E\+\d\d", self.text, re.IGNORECASE)

@@ -12,6 +12,7 @@ from fabricc.inputs.sheet_cells import Sheet
 from fabricc.inputs.sheet_guard import CELLS, COLUMNS, ROWS, too_many_cells
 
 _SAMPLE_ROWS = 200
+_BLANK_LINES = 1_000_000  # in a file that holds little else
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2007: " ", 0x200B: None, 0x200E: None, 0x200F: None, 0xFEFF: None}
 _PROTECTED = re.compile(r"""^'(?='*[-=+@])|^="(.*)"$""")
 
@@ -28,9 +29,7 @@ def csv_sheet(source: Source) -> Sheet:
     delimiter = _delimiter(text)
     if text.count("\n") > ROWS or text.count(delimiter) > CELLS:
         raise TooLarge(too_many_cells(source.name))
-    lines = text.rstrip("\0\x1a").split("\n")
-    if any(line.count(delimiter) >= COLUMNS for line in lines if len(line) >= COLUMNS):
-        raise TooLarge(f"{source.name} is wider than the limit of {COLUMNS:,} columns")
+    lines = _lines(source, delimiter)
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     clean = str.strip if text.isascii() else tidy
     shared: dict[str, str] = {}  # names repeat, so each is held once
@@ -41,13 +40,28 @@ def csv_sheet(source: Source) -> Sheet:
             rows.append(list(map(shared.setdefault, cells, cells)))
             first_lines.append(reader.line_num)
     except csv.Error:
-        raise _unclosed(source, first_lines[-1]) from None
+        if '"' in lines[first_lines[-1]]:
+            raise _unclosed(source, first_lines[-1]) from None
+        most = f"the limit of {csv.field_size_limit():,} characters"
+        raise TooLarge(f"a cell on line {first_lines[-1] + 1} of {source.name} is longer than {most}") from None
     if len(rows) < len(lines):
         _refuse_stray_quotes(source, lines, first_lines, delimiter)
     if "'" in text or '="' in text:
         protected = {cell: _PROTECTED.sub(r"\1", cell) for cell in shared if _PROTECTED.match(cell)}
         rows = [list(map(protected.get, row, row)) for row in rows] if protected else rows
     return Sheet("", source, rows, delimiter, first_lines if len(rows) < len(lines) else ())
+
+
+def _lines(source: Source, delimiter: str) -> list[str]:
+    """Without the empty rows at the end, of which a spreadsheet may save a million."""
+    text = source.text.rstrip("\0\x1a")
+    end = text.find("\n", len(text.rstrip(delimiter + " \n")))
+    lines = (text if end < 0 else text[:end]).split("\n")
+    if any(line.count(delimiter) >= COLUMNS for line in lines if len(line) >= COLUMNS):
+        raise TooLarge(f"{source.name} is wider than the limit of {COLUMNS:,} columns")
+    if (blank := lines.count("")) > max(_BLANK_LINES, 0.9 * len(lines)):
+        raise TooLarge(f"{source.name} has {blank:,} blank lines, more than the limit of {_BLANK_LINES:,}")
+    return lines
 
 
 def _delimiter(text: str) -> str:

@@ -7,6 +7,9 @@ import openpyxl
 import pytest
 from helpers import CAPTURES, EXAMPLES, compiled, fabric_of, found, read_csv, rows, run
 
+from fabricc.diagnostics import Source
+from fabricc.inputs.sheet_csv import csv_sheet
+
 RAILS = """
 fabric rails
 unit su[2] { node dgx[4]: DGX_H100 }
@@ -353,3 +356,36 @@ def test_public_files(tmp_path, name, links, cables, devices):
         ]
     else:
         assert "crossed-rails" not in dict(faults)
+
+
+@pytest.mark.parametrize(("unit", "metres"), [("Centimeters", 2), ("Feet", 60.96), ("yd", 182.88), ("", 200)])
+def test_a_column_gives_each_lengths_unit(tmp_path, unit, metres):
+    design = imported(tmp_path, f"From,Port,To,Port,Length,Length unit\ngpu1,1,leaf1,1,200,{unit}\n")
+    assert fabric_of(design).cables.length.tolist() == [metres]
+
+
+def test_an_unknown_unit_is_not_taken_for_metres(tmp_path):
+    (tmp_path / "site.csv").write_text("From,Port,To,Port,Length,Length unit\ngpu1,1,leaf1,1,200,cubits\n")
+    done = run("import", tmp_path / "site.csv", "-o", tmp_path / "site")
+    assert (done.status, "cell F2: `cubits` is not a unit of length" in done.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "times", "message"),
+    [
+        ("", "\n", 7_000_000, "larger than the limit"),
+        ("From,Port,To,Port", "\n", 2_000_000, "2,000,000 blank lines"),
+        ("", ",", 3_000_000, "wider than the limit"),
+        ("", "x", 3_000_000, "longer than the limit"),
+    ],
+    ids=["rows", "blanks", "columns", "cell"],
+)
+def test_an_absurd_sheet_is_refused(tmp_path, start, filler, times, message):
+    (tmp_path / "site.csv").write_text(start + filler * times + "\na,1,b,1")
+    done = run("import", tmp_path / "site.csv", "-o", tmp_path / "site")
+    assert (done.status, message in done.err) == (2, True)
+
+
+def test_empty_rows_at_the_end_of_a_sheet_are_not_read():
+    text = "From,Port,To,Port\na,1,b,\n" + ",,,\n" * 1_000_000
+    assert csv_sheet(Source("site.csv", text)).rows == [["From", "Port", "To", "Port"], ["a", "1", "b", ""]]

@@ -94,7 +94,7 @@ def _legs(firsts: dict[str, Wire], plugs: list[Wire]) -> Iterator[Wire]:
             for a_port, b_port in zip(near, far, strict=True):
                 leg = plug._replace(a_port=a_port, b_port=b_port)
                 leg = leg.reversed() if leg.a.name == first.b.name or leg.b.name == first.a.name else leg
-                yield leg._replace(network=first.network, plane=first.plane, cord=first.cord)
+                yield leg._replace(network=first.network, plane=first.plane, gbps=first.gbps, cord=first.cord)
 
 
 def _ports(plug: str) -> list[str]:

@@ -9,7 +9,6 @@ from fabricc.inputs.cabling.headings import ENDS, cable_table, nearest_header
 from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
 from fabricc.inputs.cabling.values import NOTHING, Reader
 from fabricc.inputs.sheet import Column, Row, Sheet, Table, find_table
-from fabricc.inputs.sheet_cells import unit_of_length
 
 DEVICE_COLUMNS = (
     Column("device", "device name", "node name", "hostname", "name"),
@@ -152,9 +151,9 @@ def _from_one(numbers: list[int]) -> list[int]:
 def _cords(reader: Reader) -> list[Cord]:
     ordered = reader.column("length", Row.metres, 0.0)
     if "length_unit" in reader.table.columns:
-        for index, unit in enumerate(reader.table.column("length_unit")):
+        for index, unit in enumerate(reader.column("length_unit", values.length_unit, "")):
             if ordered[index] and unit:
-                ordered[index] = reader.table[index].cell("length").metres(unit_of_length(unit))
+                ordered[index] = reader.table[index].cell("length").metres(unit)
     measured, routes = (reader.column(name, Row.metres, 0.0) for name in ("actual", "route"))
     sources = reader.column("length_source", values.text, "")
     return list(

@@ -140,5 +140,9 @@ def protocol(row: Row, name: str) -> str:
     return "ethernet" if re.match("eth|roce", row[name], re.IGNORECASE) else ""
 
 
+def length_unit(row: Row, name: str) -> str:
+    return row.cell(name).length_unit()
+
+
 def coordinate(row: Row, name: str) -> float:
     return row.cell(name).number("position")

@@ -23,6 +23,7 @@ _INFINIBAND = (
 _KNOWN = "ibnetdiscover, iblinkinfo, an .lst, ibdiagnet2.db_csv, a node-name map, or LLDP from lldpctl, Cumulus or EOS"
 _FROM_A_DOCUMENT = str.maketrans("\xa0‘’“”–", " ''\"\"-")
 _HEAD = 2**16
+_LONG, _LONGEST_PREAMBLE = 2**21, 2**18  # a long file is judged by its start
 _TERMINAL_NOISE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\x1b[=>]|\x1b\][^\x07\n]{0,200}\x07| ?--More-- ?|\x08")
 
 
@@ -61,10 +62,9 @@ def capture_of(source: Source) -> Capture | None:
 
 
 def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
-    if any(noise in source.text for noise in ("\x1b", "\x08", "--More--")):
-        source = Source(source.name, _TERMINAL_NOISE.sub("", source.text))
-    if not source.text.isascii():
-        source = Source(source.name, source.text.translate(_FROM_A_DOCUMENT))
+    if len(source.text) > _LONG and not _starts_like_a_capture(source):
+        return None
+    source = _cleaned(source)
     # The head nearly always tells, and spares a search of the whole for each format that it is not.
     for end in (_HEAD, len(source.text)):
         for sign, reader in _INFINIBAND:
@@ -74,6 +74,22 @@ def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
                     raise Unreadable(f"{source.name} looks like {capture.formats[0]} output, but holds no link")
                 return capture
     return name_map.read(source) if name_map.is_one(source.text) else lldp.read(source, owner)
+
+
+def _cleaned(source: Source) -> Source:
+    if any(noise in source.text for noise in ("\x1b", "\x08", "--More--")):
+        source = Source(source.name, _TERMINAL_NOISE.sub("", source.text))
+    if not source.text.isascii():
+        source = Source(source.name, source.text.translate(_FROM_A_DOCUMENT))
+    return source
+
+
+def _starts_like_a_capture(source: Source) -> bool:
+    start = _cleaned(Source(source.name, source.text[:_LONGEST_PREAMBLE]))
+    if "{" in start.text:  # JSON cannot be read in part
+        return True
+    has_sign = any(sign.search(start.text) for sign, _ in _INFINIBAND)
+    return has_sign or name_map.is_one(start.text) or lldp.read(start) is not None
 
 
 def _files(paths: Iterable[Path]) -> Iterator[tuple[str, Path, bool]]:
