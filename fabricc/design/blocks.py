@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, Validat
 from pydantic_core import core_schema
 
 from fabricc.design.expressions import Name, Params, kind_of
-from fabricc.design.quantities import EXAMPLES, Quantity
+from fabricc.design.quantities import EXAMPLES, Quantity, spell
 from fabricc.design.selectors import read_selector
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Label, Log, Span, error, words
@@ -18,6 +18,7 @@ from fabricc.syntax.tree import Expression, Statement
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _SHOWN_AS = EXAMPLES | {"whole": "4", "text": '"…"', "template": '"gpu{n:03}"', "name": "NAME", "flag": "yes"}
+_BOUNDS = {"less_than": "less than", "less_than_equal": "at most", "greater_than_equal": "at least"}
 
 _HOMES = {
     "a `network` block": ("tier", "rails", "planes", "speed", "media"),
@@ -131,6 +132,11 @@ class Reader:
             self.log.add(error("invalid-value", f"`{span.text}` needs `{keyword}`", span, help=way_out))
         else:
             message = problem["msg"].replace("Input", f"`{keyword}`", 1)
+            if problem["type"] in _BOUNDS and keyword in known:
+                [bound] = problem["ctx"].values()
+                message = (
+                    f"`{keyword}` must be {_BOUNDS[problem['type']]} {spell(float(bound), known[keyword][1].kind)}"
+                )
             self.log.add(error("invalid-value", message, stated.get(keyword, span)))
 
     def _admit(self, statement: Statement, owner: Span, known: list[str], seen: dict[str, Span]) -> None:
@@ -216,7 +222,9 @@ def _choice(word: str, node: Expression, setting: Setting, keyword: str) -> str 
     if choices and word.lower() not in choices:
         way_out = words.suggest(word, choices, "it takes")
         raise Fault(error("unknown-name", f"`{keyword}` cannot be `{word}`", node.span, help=way_out))
-    return word.lower() == "yes" if setting.kind == "flag" else word.lower() if choices else word
+    if setting.kind == "flag":
+        return word.lower() == "yes"
+    return word.lower() if choices else word
 
 
 def _example(setting: Setting) -> str:

@@ -131,6 +131,8 @@ class Catalog:
             others, given = ("ports",), given | {"kind": first.keyword, "groups": self._groups(layers, first)}
         elif kind is System:
             others, given = ("node",), given | {"members": self._members(layers, span)}
+        elif kind is Cable:
+            layers = _without_stale_codes(layers)
         item = self._reader.block(kind, span, *layers, others=others, **given)
         self._check_references(item)
         return item
@@ -145,8 +147,7 @@ class Catalog:
             if item.medium not in FIBRES and not (item.head and item.tail and item.speed):
                 message = f"a {item.medium} cable needs `head`, `tail` and `speed`"
                 raise Fault(error("invalid-value", message, item.span, help="like `head OSFP; tail OSFP; speed 800G`"))
-            own_codes = item.where("order_codes").source is item.where("lengths").source
-            if item.order_codes and own_codes and len(item.order_codes) != len(item.lengths):
+            if item.order_codes and len(item.order_codes) != len(item.lengths):
                 message = f"{len(item.lengths)} lengths need as many order codes, not {len(item.order_codes)}"
                 raise Fault(error("invalid-value", message, item.where("order_codes")))
 
@@ -205,6 +206,12 @@ class Catalog:
         )
         _check_group(group)
         return group
+
+
+def _without_stale_codes(layers: list[tuple[Statement, ...]]) -> list[tuple[Statement, ...]]:
+    """Order codes that were given before the last `lengths` are those of other lengths."""
+    last = max((n for n, layer in enumerate(layers) if any(s.keyword == "lengths" for s in layer)), default=0)
+    return [tuple(s for s in layer if s.keyword != "order_codes") for layer in layers[:last]] + layers[last:]
 
 
 def _check_group(group: PortGroup) -> None:

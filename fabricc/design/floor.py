@@ -14,10 +14,12 @@ from fabricc.diagnostics import Fault, Span, error, limits, words
 from fabricc.syntax.tree import Statement
 
 MOST_HALLS = MOST_CROSSINGS = 64
+_NARROWEST_RACK = 0.48  # metres: the width of 19-inch equipment
 POLARITIES = ("a", "b", "c")
 
 Metres = Annotated[float, Field(le=100_000)]
 RackSetting = Annotated[str | None, Setting("name", "The type of its racks")]
+RackNames = Annotated[Template | None, Setting("template", "Its racks' names, from `hall`, `row` and `rack`")]
 
 
 class Tray(Block):
@@ -42,9 +44,7 @@ class Hall(Tray):
         tuple[Annotated[float, Field(ge=-100_000, le=100_000)], ...],
         Setting("length", "x and y of its corner on the site", many=True, signed=True),
     ] = ()
-    rack_names: Annotated[Template | None, Setting("template", "Its racks' names, from `hall`, `row` and `rack`")] = (
-        None
-    )
+    rack_names: RackNames = None
     rack: RackSetting = None
 
     @property
@@ -196,10 +196,14 @@ def _checked(hall: Hall) -> Hall:
         if (last := max(getattr(hall, setting), default=0)) > hall.racks:
             there = f"a row has {words.count(hall.racks, 'rack')}"
             raise Fault(error("out-of-range", f"there is no rack {last:,}", hall.where(setting), there))
+    for setting, usual in (("rack_pitch", "0.6m"), ("row_pitch", "3.6m")):
+        if getattr(hall, setting) < _NARROWEST_RACK:
+            message = f"racks would overlap, since none is narrower than {_NARROWEST_RACK} m"
+            way_out = f"check the unit; it goes like `{setting} {usual}`"
+            raise Fault(error("invalid-value", message, hall.where(setting), help=way_out))
     if len(hall.origin) not in (0, 2):
-        raise Fault(
-            error("invalid-value", "`origin` takes x and y", hall.where("origin"), help="like `origin 40m, 0m`")
-        )
+        way_out = "like `origin 40m, 0m`"
+        raise Fault(error("invalid-value", "`origin` takes x and y", hall.where("origin"), help=way_out))
     if hall.rack_names:
         hall.rack_names.require_fields(("hall", "row", "rack"))
     return hall

@@ -136,9 +136,8 @@ class Cable(Item):
 
     @property
     def codes(self) -> dict[float, str]:
-        """The order code of each length. Codes from another file than the lengths were given for other lengths."""
-        together = self.where("order_codes").source is self.where("lengths").source
-        return dict(zip(self.lengths, self.order_codes, strict=False)) if together else {}
+        """The order code of each length."""
+        return dict(zip(self.lengths, self.order_codes, strict=False))
 
 
 class Generic(Item):

@@ -22,9 +22,10 @@ Device names must differ in more than letter case, and omitted devices keep thei
 
 Files import each other, tiers stand in a ring, or networks stand over each other's switches. To manage a network's own
 switches through it, use `attach`.""",
-    "empty": """The design has no devices.
+    "empty": """The design has no devices, or a statement has nothing to act on.
 
-Declare at least one `node` that is not omitted, or name an existing fabric with `asbuilt`.""",
+Declare at least one `node` that is not omitted, or name an existing fabric with `asbuilt`. As a note, it marks a
+`trunk` that no link runs through.""",
     "limit": """The design, or a file that it names, is larger than fabricc takes on.
 
 The limits are above any real cluster, so this is usually a slip in a count.""",

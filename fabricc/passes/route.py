@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.diagnostics import Log, note, words
-from fabricc.ir.arrays import Flags, Floats, Ints, factorize, largest
+from fabricc.diagnostics import Log, error, note, words
+from fabricc.ir.arrays import Flags, Floats, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.floor import Site
 from fabricc.ir.tables import LengthSource, LinkKind
 from fabricc.passes.place.stated import check_selectors
 
@@ -24,11 +25,15 @@ class Ends(NamedTuple):
     rise: Floats
 
 
+def _tops(site: Site) -> Floats:
+    """The height of each type of rack."""
+    return np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
+
+
 def ends_of(fabric: Fabric) -> Ends:
     site, devices = fabric.site, fabric.devices
     rack = np.where(devices.rack < site.trays.size, devices.rack, -1)
-    tops = np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
-    top = np.append(tops[site.racks.type[: site.trays.size]], 0)[rack]
+    top = np.append(_tops(site)[site.racks.type[: site.trays.size]], 0)[rack]
     tray = np.append(np.array([hall.tray_height for hall in site.halls])[site.trays.hall], 0)[rack]
     # What takes no rack unit, such as an upright PDU, has its ports half way up.
     height = np.where(devices.u > 0, PLINTH + (devices.u - 1 + fabric.model_figure("height") / 2) * RACK_UNIT, top / 2)
@@ -43,6 +48,7 @@ def slack_of(fabric: Fabric, tray_route: Floats) -> Floats:
 
 def route_links(fabric: Fabric, log: Log) -> Fabric:
     check_selectors(fabric, log)
+    _check_tray_heights(fabric, log)
     links, site, ends = fabric.links, fabric.site, ends_of(fabric)
     route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)
     if len(patches := site.patches):
@@ -77,6 +83,22 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
         message = f"{words.subject(count, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
         log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
     return replace(fabric, site=site, links=links.changed(route=route, source=source))
+
+
+def _check_tray_heights(fabric: Fabric, log: Log) -> None:
+    site, racks = fabric.site, fabric.devices.rack
+    for index, hall in enumerate(site.halls):
+        if "tray_height" not in hall.stated:
+            continue
+        used = racks[racks >= 0]
+        kinds = distinct(site.racks.type[used[site.racks.hall[used] == index]])
+        tops = _tops(site).round(2)
+        if kinds and tops[tallest := max(kinds, key=tops.__getitem__)] > hall.tray_height:
+            kind = site.rack_types[tallest]
+            message = f"the trays of hall `{hall.name}` would run through its racks"
+            label = f"a {kind.name} of {words.number(kind.height)}U stands {words.number(tops[tallest])} m high"
+            way_out = "give the trays' height above the floor, or a lower rack, like `rack_type RACK { height 42U }`"
+            log.add(error("invalid-value", message, hall.where("tray_height"), label, help=way_out))
 
 
 def _longest_of(runs: Floats, *keys: Ints) -> Floats:

@@ -15,6 +15,7 @@ from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part, Rule
 from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modules
+from fabricc.passes.media.offers import cable_part, optic_part
 
 _UNSPECIFIED = "unspecified"
 _ENDS = ("a_device", "b_device", "a_port", "b_port")
@@ -44,11 +45,10 @@ class _Parts:
         part = Part(name, category, medium, "", max((max(each.lengths) for each in classes), default=math.inf))
         for cable in self._catalog.every(Cable, "cable") if category == "cable" else ():
             if name in (cable.part, cable.name):
-                part = Part(name, category, cable.medium, cable.description, max(cable.lengths), cable)
-                part = replace(part, legs=cable.legs, lengths=cable.lengths, order_codes=tuple(cable.codes.values()))
+                part = replace(cable_part(cable), name=name)
         for optic in self._catalog.every(Optic, "optic") if category == "transceiver" else ():
             if name in (optic.part, optic.name):
-                part = Part(name, category, optic.medium, optic.description, optic.reach, optic, watts=optic.power)
+                part = replace(optic_part(optic), name=name)
         self.parts.append(part)
         return len(self.parts) - 1
 

@@ -86,14 +86,14 @@ class Offers:
         in_plug = (joint.a.split // a.connectors, joint.b.split // b.connectors if b and not joint.b_is_outside else 1)
         if (legs := _legs(*in_plug)) is None:
             return None
-        modules = (_optic_part(a), _optic_part(b) if b and not joint.b_is_outside else None)
+        modules = (optic_part(a), optic_part(b) if b and not joint.b_is_outside else None)
         return Fit(in_plug, self._fibres(like, joint, legs), modules, self._fibres(like, joint, 1), like.connector)
 
     def _fibres(self, like: Optic, joint: Joint, legs: int) -> tuple[Part, ...]:
         shape = (like.medium, like.connector, legs)
         real = (c for c in self._cables if (c.medium, c.connector, c.legs) == shape and _serves(c, joint))
         generic = (_generic_fibre(g, legs, like.connector) for g in self._generics if g.medium == like.medium)
-        return (*map(_cable_part, real), *generic)
+        return (*map(cable_part, real), *generic)
 
     def _optic(self, like: Optic, joint: Joint, end: Mode) -> Optic | None:
         """A module may be faster than its port, where the cage type runs it and it leaves lanes dark."""
@@ -141,7 +141,7 @@ def _plugged(cable: Cable, joint: Joint) -> Fit | None:
         and abs((cable.speed or 0) - joint.gbps * head.split) < EPSILON
         and any(_takes(one, cable.head) and _takes(other, cable.tail) for one, other in turns)
     ):
-        return Fit((joint.a.split, joint.b.split), (_cable_part(cable),))
+        return Fit((joint.a.split, joint.b.split), (cable_part(cable),))
     return None
 
 
@@ -214,7 +214,7 @@ def _number(item: Item) -> str:
     return item.part or item.name
 
 
-def _cable_part(cable: Cable) -> Part:
+def cable_part(cable: Cable) -> Part:
     lengths, known = tuple(sorted(cable.lengths)), cable.codes
     codes = tuple(known.get(length, "") for length in lengths) if known else ()
     return Part(
@@ -222,5 +222,5 @@ def _cable_part(cable: Cable) -> Part:
     )
 
 
-def _optic_part(optic: Optic) -> Part:
+def optic_part(optic: Optic) -> Part:
     return Part(_number(optic), "transceiver", optic.medium, optic.description, optic.reach, optic, watts=optic.power)

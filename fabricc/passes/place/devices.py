@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fabricc.diagnostics import Log, error, limits, note, words
-from fabricc.ir.arrays import Flags, Floats, Ints, distinct, groups, largest
+from fabricc.diagnostics import Log, error, limits, note
+from fabricc.ir.arrays import Flags, Ints, distinct, groups, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
@@ -18,6 +18,7 @@ from fabricc.passes.place.panels import panel_heights
 from fabricc.passes.place.room import Room
 from fabricc.passes.place.rows import Bays, appliances, assumed_hall, form_bays, share_racks, stand_racks
 from fabricc.passes.place.sheets import with_lengths_and_hosts, with_rack_sheets
+from fabricc.passes.place.shortage import no_room
 from fabricc.passes.place.site import check_rack_names, lay_out, rack_types, with_places, with_trays
 from fabricc.passes.place.stated import Stated, selected
 
@@ -177,33 +178,9 @@ def _finish(room: Room, due: Flags, refused: Flags, log: Log) -> Fabric:
     roles = [role for role in fabric.roles if homeless[role.rows].any()]
     unexplained = [role for role in roles if not refused[role.rows].any()]
     if unexplained and fabric.site.halls and all(found.code != "rack-space" for found in log.diagnostics):
-        _report(room, unexplained, homeless, log)
+        log.add(no_room(room, unexplained, homeless))
     # A tier `per rack` cannot be sized over devices that stand nowhere.
     scopes = {word for network in fabric.networks for tier in network.tiers for word in tier.scope}
     if any(is_physical(fabric, word) for word in scopes):
         return replace(fabric, broken=fabric.broken | {role.name for role in roles})
     return fabric
-
-
-def _report(room: Room, roles: list[Role], homeless: Flags, log: Log) -> None:
-    fabric, hall = room.fabric, room.fabric.site.halls[-1]
-    lacking = words.listed(f"{homeless[role.rows].sum():,} of `{role.name}`" for role in roles)
-    scope = next((word for word in ("row", "hall") if word in roles[0].scope and is_physical(fabric, word)), "")
-    positions, heights = int((room.use != Use.GAP).sum()), _racks_of(room, homeless)
-    log.add(
-        error(
-            "rack-space",
-            f"there is no room for {lacking} " + (f"in their own {scope}" if scope else "on the floor"),
-            hall.span,
-            f"{int((room.count > 0).sum()):,} of {words.count(positions, 'rack')} are in use",
-            help=f"add {'racks to each row' if scope == 'row' else 'rows or racks'}: "
-            f"these need at least {words.count(math.ceil(heights.sum() - 1e-6) or 1, 'more rack')}",
-        )
-    )
-
-
-def _racks_of(room: Room, devices: Flags) -> Floats:
-    """The least share of a rack that each device takes."""
-    most = room.fabric.model_figure("per_rack")[devices]
-    shares: Floats = (room.needs[devices] / np.maximum(room.limits.max(axis=0), 1e-9)).max(axis=1)
-    return np.maximum(shares, (most > 0) / np.maximum(most, 1))

@@ -11,16 +11,9 @@ from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, error, words
 from fabricc.ir.arrays import Ints, distinct
 from fabricc.passes.place.demand import Demand
-from fabricc.passes.place.room import HIGHEST_U, Room
+from fabricc.passes.place.room import HIGHEST_U, LIMITS, Room
 
 Spot = tuple[int, int]  # rack and U
-_LIMITS = (
-    ("height", "space"),
-    ("power", "power"),
-    ("power", "air cooling"),
-    ("power", "liquid cooling"),
-    ("weight", "load"),
-)
 
 
 class Filling:
@@ -144,7 +137,7 @@ class Filling:
         if stated := self._stated(device):
             return f", at {stated:,} in each", ", or raise `per_rack`"
         for (dimension, noun), total, limit in zip(
-            _LIMITS, room.load[rack] + room.needs[device], room.limits[kind], strict=True
+            LIMITS, room.load[rack] + room.needs[device], room.limits[kind], strict=True
         ):
             if total > limit + 1e-6:
                 sums = f"{spell(total, dimension)} of its {spell(limit, dimension)}"

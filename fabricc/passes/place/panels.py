@@ -1,12 +1,13 @@
 """`trunk`: adds patch panels to the racks at both ends of a tier's links, and gives each link a port on them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fabricc.design.floor import Trunk
 from fabricc.design.hardware import Model
-from fabricc.diagnostics import Fault, Log, error, words
+from fabricc.diagnostics import Fault, Log, error, note, words
 from fabricc.ir.arrays import Floats, Ints, distinct, factorize, groups, rank_within, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Patches
@@ -48,12 +49,24 @@ def add_panels(fabric: Fabric, log: Log) -> Fabric:
     patches, start = Patches.of(), len(fabric.devices)
     for number, model in enumerate(dict.fromkeys(models[models >= 0].tolist()), 1):
         if len(rows := np.flatnonzero((models[trunk] == model) & (a != b) & on_floor)):
-            fabric, ends = _add_role(fabric, "panel" + str(number) * (number > 1), model, rows, trunks[trunk[rows[0]]])
+            name = f"panel{number}" if number > 1 else "panel"
+            fabric, ends = _add_role(fabric, name, model, rows, trunks[trunk[rows[0]]])
             patches += Patches.of(len(rows), link=rows, trunk=trunk[rows], **ends)
+    if not log.failed:
+        _note_idle(trunks, patches, log)
     if not len(patches):
         return fabric
     fabric = replace(fabric, site=replace(fabric.site, patches=patches.take(np.argsort(patches.link))))
     return _mounted(fabric, np.arange(start, len(fabric.devices)))
+
+
+def _note_idle(trunks: Sequence[Trunk], patches: Patches, log: Log) -> None:
+    used = distinct(patches.trunk)
+    for index, trunk in enumerate(trunks):
+        if index not in used:
+            label = "no link from its tiers down leaves its rack"
+            way_out = "a `trunk` names the tier at the upper end of its links"
+            log.add(note("empty", "this `trunk` carries no link", trunk.span, label, help=way_out))
 
 
 def _add_role(fabric: Fabric, name: str, model: int, rows: Ints, trunk: Trunk) -> tuple[Fabric, dict[str, Ints]]:

@@ -15,8 +15,15 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Use
 from fabricc.passes.place.site import type_index
 
-# A device's needs and a rack's limits are vectors with these parts.
-HEIGHT, POWER, AIR, LIQUID, WEIGHT = range(5)
+# A device's needs and a rack's limits are vectors with these parts: each one's dimension, and its name in messages.
+LIMITS = (
+    ("height", "space"),
+    ("power", "power"),
+    ("power", "air cooling"),
+    ("power", "liquid cooling"),
+    ("weight", "load"),
+)
+HEIGHT, POWER = 0, 1
 _ROUNDING = 1e-6
 HIGHEST_U = 30_000
 
