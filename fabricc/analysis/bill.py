@@ -15,6 +15,12 @@ from fabricc.ir.records import Part
 from fabricc.passes.media.kits import price_of
 
 CATEGORIES = ("node", "switch", "transceiver", "cable", "panel", "rack", "pdu")
+# Beside a part, "second hand" would read as "used".
+_IN_WORDS = {
+    "generic": "generic: choose a real part",
+    "second_hand": "from a secondary source",
+    "stated": "from the design",
+}
 
 
 class Line(NamedTuple):
@@ -30,6 +36,10 @@ class Line(NamedTuple):
     description: str
     confidence: str
     unit_price: float | None
+
+    def confidence_in_words(self) -> str:
+        word, joint, doubts = self.confidence.partition(";")
+        return _IN_WORDS.get(word, word.replace("_", " ")) + joint + doubts
 
 
 @once
@@ -102,6 +112,12 @@ def _parts(fabric: Fabric) -> Iterator[Line]:
 def _part_line(network: str, part: Part, length: float | None, quantity: int) -> Line:
     codes, item = dict(zip(part.lengths, part.order_codes, strict=False)), part.item
     price = None if math.isnan(known := price_of(part, length or 0)) else known
-    confidence = "generic" if part.generic else _confidence(item) if item else "stated"
-    code = codes.get(length, "") if length else (item.part or "") if item and not part.generic else ""
+    if part.generic:
+        confidence, code = "generic", ""
+    elif item:
+        confidence, code = _confidence(item), item.part or ""
+    else:
+        confidence, code = "stated", ""
+    if length:
+        code = codes.get(length, "")
     return Line(network, part.category, part.name, length, quantity, 0, code, part.description, confidence, price)

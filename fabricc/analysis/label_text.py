@@ -8,7 +8,8 @@ import numpy as np
 from fabricc.analysis.bundles import bundles
 from fabricc.analysis.faceplate import SIDES, faceplate
 from fabricc.analysis.memo import once
-from fabricc.analysis.plugs import ENDS, place, plugs
+from fabricc.analysis.places import short_place
+from fabricc.analysis.plugs import ENDS, plugs
 from fabricc.design.paperwork import LABEL_FIELDS
 from fabricc.design.templates import Template
 from fabricc.ir.arrays import Ints, factorize
@@ -86,7 +87,7 @@ def _lengths(fabric: Fabric) -> _Field:
 
 
 def _places(fabric: Fabric) -> list[str]:
-    plug, devices = plugs(fabric), [place(fabric, device, "") for device in range(len(fabric.devices))]
+    plug, devices = plugs(fabric), [short_place(fabric, device) for device in range(len(fabric.devices))]
     ends = zip(plug.device.tolist(), plug.label.tolist(), strict=True)
     return [f"{devices[device]} {plug.labels[label]}".rstrip() for device, label in ends]
 

@@ -2,22 +2,14 @@
 
 import numpy as np
 
-from fabricc.analysis.memo import once
 from fabricc.design.blocks import Block
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import words
-from fabricc.ir.arrays import Floats, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource, LinkKind
 from fabricc.passes.route import ends_of, slack_of
 
 Step = tuple[str, float]
-
-
-@once
-def ordered_metres(fabric: Fabric) -> Floats:
-    """For each link, the ordered lengths of its cables together."""
-    return totals(fabric.legs.link, fabric.cables.length[fabric.legs.cable], len(fabric.links))
 
 
 def explain_length(fabric: Fabric, link: int) -> list[Step]:

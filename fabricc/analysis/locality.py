@@ -107,12 +107,16 @@ def _merge(reach: list[frozenset[int]], sizes: Iterator[int]) -> list[tuple[list
     return sorted(((sorted(rows), usual, common) for rows, usual, common in merged), key=lambda found: found[0][0])
 
 
+def system_units(fabric: Fabric) -> Flags:
+    """For each unit, whether it is a rack-scale system."""
+    return np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind]
+
+
 @once
 def nvlink_domains(fabric: Fabric) -> dict[int, list[int]]:
     """The GPU nodes that are built in each rack-scale system, by its row of `Fabric.units`."""
-    is_system = np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind]
     devices = fabric.devices
-    nodes = np.flatnonzero(is_system[devices.unit] & devices.built & (fabric.model_figure("gpus") > 0))
+    nodes = np.flatnonzero(system_units(fabric)[devices.unit] & devices.built & (fabric.model_figure("gpus") > 0))
     codes, first = factorize(devices.unit[nodes])
     members = (nodes[rows].tolist() for rows in groups(codes, len(first)))
     return dict(zip(devices.unit[nodes[first]].tolist(), members, strict=True))

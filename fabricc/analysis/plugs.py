@@ -92,10 +92,3 @@ def _labels(fabric: Fabric, first: Ints, last: Ints, count: Ints) -> tuple[Ints,
 
 def first_port(label: str) -> str:
     return label.split(" + ")[0].split(" to ")[0]
-
-
-def place(fabric: Fabric, device: int, port: str) -> str:
-    """`A01-05 U33 17/1`. The device is named only where its rack and U do not tell which it is."""
-    rack, u = int(fabric.devices.rack[device]), int(fabric.devices.u[device])
-    words = (fabric.site.rack_names[rack] if rack >= 0 else "", f"U{u}" if rack >= 0 and u else fabric.names[device])
-    return " ".join(filter(None, (*words, port)))

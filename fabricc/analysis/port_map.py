@@ -9,6 +9,7 @@ from fabricc.ir.arrays import Ints, distinct
 from fabricc.ir.fabric import Fabric
 
 STATES = ("used", "reserved", "free")
+USED, RESERVED, FREE = range(len(STATES))
 
 
 class PortMap(NamedTuple):
@@ -30,31 +31,35 @@ def port_map(fabric: Fabric) -> PortMap:
     listed = fabric.of_kind("switch") & fabric.devices.built
     device, port = np.concatenate([links.a_device, links.b_device]), np.concatenate([links.a_port, links.b_port])
     ends = np.flatnonzero(listed[device])
-    keys = np.sort(
-        np.concatenate([np.zeros(0, np.int64), *_ports(fabric, np.flatnonzero(listed), device[ends], port[ends])])
-    )
+    shown = _shown_keys(fabric, np.flatnonzero(listed), device[ends], port[ends])
+    keys = np.sort(np.concatenate([np.zeros(0, np.int64), *shown]))
     link, far = np.full(len(keys), -1), np.full(len(keys), -1)
     rows = np.searchsorted(keys, _key(fabric, device[ends], port[ends]))
     link[rows], far[rows] = ends % max(len(links), 1), (ends + len(links)) % max(len(device), 1)
     used = np.append(links.built, False)[link]
-    state = np.where(used, 0, np.where(link >= 0, 1, 2))
+    state = np.where(used, USED, np.where(link >= 0, RESERVED, FREE))
     link, far = np.where(used, link, -1), np.where(used, far, -1)
     cable = np.append(links.cable, -1)[link]
     # Through panels, the cable at end b is not the link's first.
     legs = fabric.legs.take(listed[fabric.legs.b_device] & links.built[fabric.legs.link])
     cable[np.searchsorted(keys, _key(fabric, legs.b_device, legs.b_port))] = legs.cable
-    order = np.lexsort((fabric.ports.lane, fabric.ports.cage))
+    order = np.argsort(faceplate_ranks(fabric))
     return PortMap(
         keys // size, order[keys % size], state, link, np.append(device, -1)[far], np.append(port, -1)[far], cable
     )
 
 
+@once
+def faceplate_ranks(fabric: Fabric) -> Ints:
+    """For each row of `Fabric.ports`, its place in the order of cages and lanes."""
+    return np.argsort(np.lexsort((fabric.ports.lane, fabric.ports.cage)))
+
+
 def _key(fabric: Fabric, device: Ints, port: Ints) -> Ints:
-    rank = np.argsort(np.lexsort((fabric.ports.lane, fabric.ports.cage)))
-    return device.astype(np.int64) * len(fabric.ports) + rank[port]
+    return device.astype(np.int64) * len(fabric.ports) + faceplate_ranks(fabric)[port]
 
 
-def _ports(fabric: Fabric, switches: Ints, device: Ints, port: Ints) -> list[Ints]:
+def _shown_keys(fabric: Fabric, switches: Ints, device: Ints, port: Ints) -> list[Ints]:
     ports, found = fabric.ports, []
     position = np.zeros(len(fabric.devices), np.int64)
     for model in distinct(fabric.devices.model[switches]):

@@ -173,3 +173,12 @@ def topology(fabric: Fabric, network: int) -> Topology:
 def topologies(fabric: Fabric) -> list[Topology]:
     """Of the networks that compiled."""
     return [topology(fabric, i) for i, network in enumerate(fabric.networks) if network.name not in fabric.broken]
+
+
+@once
+def climbing(fabric: Fabric) -> Flags:
+    """For each link, whether it climbs to a switch of its own network."""
+    climbs = np.zeros(len(fabric.links), np.bool_)
+    for view in topologies(fabric):
+        climbs |= view.climbs & view.switches[fabric.links.b_device]
+    return climbs

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fabricc.backends.columns import Column, as_csv, from_rows
 from fabricc.backends.infiniband import infiniband_ends
 from fabricc.backends.job import Job, NotApplicable, Output
-from fabricc.backends.ufm.cvt import add_sheet, place, second_ports, switch_ports
+from fabricc.backends.ufm.cvt import add_sheet, rack_and_u, second_ports, switch_ports
 from fabricc.backends.xlsx import Book
 from fabricc.diagnostics.words import natural
 
@@ -22,7 +22,7 @@ def emit(job: Job) -> Iterator[Output]:
     for subnet in ends.subnets:
         book, columns = Book(subnet.name), []
         for rows, heading in ((ends.far[subnet.links], "HCA/Port"), (subnet.links, "Port")):
-            rack, u = place(ends, ends.device[rows])
+            rack, u = rack_and_u(ends, ends.device[rows])
             name, port_column = Column(ends.fabric.names, ends.device[rows]), Column(ports, ends.port[rows])
             columns += [("Rack", rack), ("U", u), ("Name", name), (heading, port_column)]
         add_sheet(book, "Links", columns)

@@ -1,8 +1,11 @@
 """The record, kept in an output folder, of which files there are fabricc's."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from fabricc.diagnostics import Unreadable, decode, limits, read_bytes
 
@@ -25,19 +28,25 @@ def is_inside(path: str) -> bool:
     return plain and not PurePosixPath(path).is_absolute()
 
 
-def read_manifest(folder: Path) -> dict[str, Group]:
-    path = folder / NAME
-    if not path.exists():
-        return {}
+@contextmanager
+def stored_outputs(path: Path, newest: int, way_out: str) -> Iterator[Any]:
+    """The `outputs` of a JSON file that states its `format`. A block that fails on their shape finds it damaged."""
     try:
         stored = json.loads(decode(read_bytes(path, limits.DATA_BYTES)))
-        if stored["format"] > FORMAT:
-            raise Unreadable(f"{folder} was written by a newer fabricc (format {stored['format']}); upgrade to use it")
-        groups = {name: Group(str(group["fabric"]), dict(group["files"])) for name, group in stored["outputs"].items()}
+        if stored["format"] > newest:
+            raise Unreadable(f"{path} was written by a newer fabricc (format {stored['format']}); upgrade to use it")
+        yield stored["outputs"]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise Unreadable(f"{path} is damaged; {way_out}") from None
+
+
+def read_manifest(folder: Path) -> dict[str, Group]:
+    if not (folder / NAME).exists():
+        return {}
+    with stored_outputs(folder / NAME, FORMAT, "restore it, or write to an empty folder") as outputs:
+        groups = {name: Group(str(group["fabric"]), dict(group["files"])) for name, group in outputs.items()}
         if not all(is_inside(file) for group in groups.values() for file in group.files):
             raise ValueError
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise Unreadable(f"{path} is damaged; restore it, or write to an empty folder") from None
     return groups
 
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.analysis.lengths import ordered_metres
 from fabricc.design.floor import Floor, Trunk
 from fabricc.diagnostics import Diagnostic, error, words
 from fabricc.ir.arrays import EPSILON, distinct
@@ -38,7 +37,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     budgets = np.array([*map(_budget, fabric.parts), np.inf])
     per_km = np.array([*(getattr(floor, f"{part.medium}_loss", 0.0) for part in fabric.parts), 0.0])[a]
     reach = np.array([*(part.reach for part in fabric.parts), np.inf])
-    budget, metres, trunk = np.minimum(budgets[a], budgets[b]), ordered_metres(fabric), np.full(len(links), -1)
+    budget, metres, trunk = np.minimum(budgets[a], budgets[b]), fabric.link_lengths, np.full(len(links), -1)
     trunk[patches.link] = patches.trunk
     at_panels = np.array([*(2 * each.connector_loss for each in floor.trunks), 0.0])[trunk]
     loss = metres / 1000 * per_km + at_panels

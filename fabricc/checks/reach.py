@@ -11,7 +11,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.analysis.lengths import ordered_metres
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, Label, Span, error, words
 from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize
@@ -26,7 +25,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     a, b = fabric.module_parts(links.a_device, links.a_port), fabric.module_parts(links.b_device, links.b_port)
     rated = np.minimum(reaches[a], reaches[b])
     usable = rated * (1 - fabric.design.floor.reach_margin)
-    too_far = ordered_metres(fabric) > usable + EPSILON
+    too_far = fabric.link_lengths > usable + EPSILON
     no_size = cables.length > reaches[cables.part] + EPSILON
     faulty = np.flatnonzero(links.built[legs.link] & (too_far[legs.link] | no_size[legs.cable]))
     cause, first = factorize(links.rule[legs.link[faulty]], cables.part[legs.cable[faulty]], too_far[legs.link[faulty]])
@@ -49,7 +48,7 @@ def _report(fabric: Fabric, span: Span, faulty: Ints, rated: Floats, usable: Flo
     cables, links, legs, floor = fabric.cables, fabric.links, fabric.legs, fabric.design.floor
     worst = faulty[np.lexsort((cables.route[legs.cable[faulty]], links.route[legs.link[faulty]]))[-1]]
     link, cable = int(legs.link[worst]), int(legs.cable[worst])
-    rule, part, ordered = fabric.rules[links.rule[link]], fabric.parts[cables.part[cable]], ordered_metres(fabric)[link]
+    rule, part, ordered = fabric.rules[links.rule[link]], fabric.parts[cables.part[cable]], fabric.link_lengths[link]
     run, stock = f"a run is {spell(links.route[link], 'length')}", floor.stock_of(part.medium)
     related, ways_out = [], ["place the two ends closer"]
     if ordered > usable[link] + EPSILON:

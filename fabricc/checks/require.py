@@ -79,7 +79,11 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
         if not last:
             owner = _parts(owner)[step.name]
     value, dimension = owner.quantities()[names[-1]]
-    return Quantity(Fraction(value) if math.isfinite(value) else Fraction(limits.NUMBER), dimension)
+    return _quantity(value, dimension)
+
+
+def _quantity(value: float, dimension: str) -> Quantity:
+    return Quantity(Fraction(value if math.isfinite(value) else limits.NUMBER), dimension)
 
 
 def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, ...]) -> Quantity:
@@ -99,7 +103,7 @@ def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, .
         raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", steps[-1].span, help=way_out))
     values = [row[name][0] for row in chosen]
     worst = {"bisection": min(values), "single_points": sum(values)}.get(name, max(values))
-    return Quantity(Fraction(worst), chosen[0][name][1])
+    return _quantity(worst, chosen[0][name][1])
 
 
 def _parts(owner: Measured) -> dict[str, Measured]:

@@ -7,6 +7,7 @@ import numpy as np
 from fabricc.analysis.lengths import explain_length
 from fabricc.analysis.lookup import Found, NotFound, look_up
 from fabricc.analysis.paths import Paths, shortest_paths
+from fabricc.analysis.places import full_place
 from fabricc.analysis.topology import topologies
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
@@ -36,15 +37,8 @@ def run(args: argparse.Namespace) -> int:
     elif len(start.links):
         print("\n\n".join(_link(fabric, link) for link in start.links.tolist()))
     else:
-        print(f"{fabric.end(start.row, start.port)} is free; {_where(fabric, start.row)}")
+        print(f"{fabric.end(start.row, start.port)} is free; {full_place(fabric, start.row)}")
     return 0
-
-
-def _where(fabric: Fabric, device: int) -> str:
-    rack, u, site = int(fabric.devices.rack[device]), int(fabric.devices.u[device]), fabric.site
-    if rack < 0:
-        return "in no rack"
-    return f"hall {site.halls[int(site.racks.hall[rack])].name}, rack {site.rack_names[rack]}" + f", U{u}" * bool(u)
 
 
 def _cable(fabric: Fabric, cable: int) -> tuple[str, str]:
@@ -72,9 +66,15 @@ def _device(fabric: Fabric, found: Found) -> str:
         (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]
         length = float(fabric.cables.length[cable]) if cable >= 0 else 0
         state = f"{words.number(length)} m" * bool(length) if links.built[link] else "reserved"
-        cells = (fabric.ports.label[port], ids.get(cable, ""), state, fabric.end(far, far_port), _where(fabric, far))
+        cells = (
+            fabric.ports.label[port],
+            ids.get(cable, ""),
+            state,
+            fabric.end(far, far_port),
+            full_place(fabric, far),
+        )
         rows.append(((int(fabric.ports.cage[port]), int(fabric.ports.lane[port])), cells))
-    head = f"{fabric.names[device]}: {fabric.model_of(device).name}, {_where(fabric, device)}"
+    head = f"{fabric.names[device]}: {fabric.model_of(device).name}, {full_place(fabric, device)}"
     head += " (omitted)" * (not fabric.devices.built[device])
     table_text = aligned([("port", "cable", "length", "far end", ""), *(cells for _, cells in sorted(rows))], [2], "  ")
     return f"{head}\n{table_text if rows else '  no links'}"
@@ -92,7 +92,7 @@ def _link(fabric: Fabric, link: int) -> str:
         module = int(fabric.module_parts(np.array([device]), np.array([port]))[0])
         names = ", ".join(filter(None, (ports.os_name[port], ports.rdma_name[port])))
         shown = fabric.end(device, port) + f" ({names})" * bool(names)
-        return shown, _where(fabric, device), fabric.parts[module].name if module >= 0 else ""
+        return shown, full_place(fabric, device), fabric.parts[module].name if module >= 0 else ""
 
     rows = [end(int(links.a_device[link]), int(links.a_port[link]))]
     own = np.flatnonzero(legs.link == link)
@@ -125,9 +125,9 @@ def _paths(fabric: Fabric, network: str, paths: Paths) -> str:
     least, most = (words.number(ns, 0) for ns in (paths.least_ns, paths.most_ns))
     what = "cables and switches" if paths.switches_timed else "cables alone; the switch's model states no `latency`"
     latency = f"{least}{f' to {most}' * (least != most)} ns one way ({what})" if paths.most_ns else "lengths unknown"
-    rows = [(fabric.names[paths.devices[0]], _where(fabric, paths.devices[0]))]
+    rows = [(fabric.names[paths.devices[0]], full_place(fabric, paths.devices[0]))]
     for link, device in zip(paths.links, paths.devices[1:], strict=True):
         name, cable = _cable(fabric, int(fabric.links.cable[link]))
-        rows += [(f"  │ {name}", cable), (fabric.names[device], _where(fabric, device))]
+        rows += [(f"  │ {name}", cable), (fabric.names[device], full_place(fabric, device))]
     head = f"{network}: {words.count(paths.hops, 'hop')}, {words.count(paths.equal, 'equal path')}, {latency}"
     return f"{head}\n{aligned(rows, indent='  ')}"

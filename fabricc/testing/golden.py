@@ -9,8 +9,8 @@ from fabricc.backends import BACKENDS
 from fabricc.backends.emit import chosen_formats, outputs
 from fabricc.backends.folder import write_folder
 from fabricc.backends.job import Job, Output
-from fabricc.backends.manifest import read_manifest
-from fabricc.diagnostics import Diagnostic, Unreadable, decode, limits, read_bytes
+from fabricc.backends.manifest import read_manifest, stored_outputs
+from fabricc.diagnostics import Diagnostic, decode, limits, read_bytes
 from fabricc.ir.fabric import Fabric
 from fabricc.testing.differences import describe, describe_digests, digests_of
 
@@ -82,13 +82,5 @@ class Golden:
                 yield output.path, buffer.getvalue().decode()
 
     def _read_digests(self) -> dict[str, dict[str, dict[str, str]]]:
-        path = self._folder / _DIGESTS
-        try:
-            stored = json.loads(decode(read_bytes(path, limits.DATA_BYTES)))
-            if stored["format"] > _DIGESTS_FORMAT:
-                raise Unreadable(f"{path} was written by a newer fabricc; upgrade to use it")
-            return {
-                name: {file: dict(parts) for file, parts in files.items()} for name, files in stored["outputs"].items()
-            }
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise Unreadable(f"{path} is damaged; restore it") from None
+        with stored_outputs(self._folder / _DIGESTS, _DIGESTS_FORMAT, "restore it") as stored:
+            return {name: {file: dict(parts) for file, parts in files.items()} for name, files in stored.items()}

@@ -5,15 +5,16 @@ from itertools import groupby
 import numpy as np
 
 from fabricc.analysis.memo import once
-from fabricc.analysis.port_map import port_map
-from fabricc.analysis.topology import topologies
+from fabricc.analysis.port_map import FREE, RESERVED, USED, port_map
+from fabricc.analysis.rails import link_rails
+from fabricc.analysis.topology import climbing
 from fabricc.backends.diagrams.canvas import Canvas, rail_legend, rail_style, rect, text, text_width
 from fabricc.backends.diagrams.captions import name_range
 from fabricc.backends.diagrams.markup import address
 from fabricc.backends.diagrams.plates import plate
 from fabricc.backends.diagrams.samples import Sample, coverage, samples
 from fabricc.diagnostics import words
-from fabricc.ir.arrays import Flags, Ints
+from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
 
 _USES = {"down": "downlink", "up": "uplink", "side": "other link", "reserved": "reserved", "free": "free"}
@@ -22,26 +23,17 @@ _MOST_RUNS = 6
 
 
 @once
-def link_rails(fabric: Fabric) -> Ints:
-    """0 on a network with one rail, which has nothing to tell apart."""
-    several = np.array([network.rails > 1 for network in fabric.networks], np.bool_)
-    return fabric.links.rail * several[fabric.links.network]
-
-
-@once
-def climbing(fabric: Fabric) -> Flags:
-    climbs = np.zeros(len(fabric.links), np.bool_)
-    for view in topologies(fabric):
-        climbs |= view.climbs & view.switches[fabric.links.b_device]
-    return climbs
-
-
-@once
 def _uses(fabric: Fabric) -> Ints:
     """For each row of the port map, its place in `_USES`."""
     ports, links = port_map(fabric), fabric.links
     climbs, lower = np.append(climbing(fabric), False)[ports.link], np.append(links.a_device, -1)[ports.link]
-    return np.where(ports.state > 0, ports.state + 2, np.where(climbs, lower == ports.device, 2))
+    cases = {
+        "free": ports.state == FREE,
+        "reserved": ports.state == RESERVED,
+        "side": ~climbs,
+        "up": lower == ports.device,
+    }
+    return np.select(list(cases.values()), [_STYLES.index(use) for use in cases], _STYLES.index("down"))
 
 
 def faceplate_drawing(fabric: Fabric, most: int, linked: bool = False) -> Canvas | None:
@@ -82,7 +74,7 @@ def _switch(canvas: Canvas, fabric: Fabric, sample: Sample, rows: slice) -> None
         _port(canvas, fabric, row, (x, y + top, width, height))
     canvas.height = top + front.height
     runs = [list(run) for _, run in groupby(range(rows.start, rows.stop), lambda row: _run_key(fabric, row))]
-    said = [_run(fabric, run) for run in runs if ports.state[run[0]] == 0]
+    said = [_run(fabric, run) for run in runs if ports.state[run[0]] == USED]
     if len(said) > _MOST_RUNS:
         said[_MOST_RUNS - 1 :] = [f"and {len(said) - _MOST_RUNS + 1} more runs of ports"]
     for sentence in said:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.analysis.memo import once
+from fabricc.analysis.rails import link_rails
 from fabricc.backends.diagrams.blocks import Block, Structure, structure
 from fabricc.backends.diagrams.canvas import text_width
 from fabricc.backends.diagrams.captions import sort_name
@@ -208,6 +209,6 @@ def _wires(network: Structure, boxes: list[Box]) -> list[Wire]:
     rows = np.flatnonzero(view.links & (box_of[links.a_device] >= 0) & (box_of[links.b_device] >= 0))
     lower, upper, side = box_of[links.a_device[rows]], box_of[links.b_device[rows]], ~view.climbs[rows]
     codes, first = factorize(side, lower, upper)
-    rail = shared(codes, links.rail[rows], len(first), 0) * (view.fabric.networks[view.network].rails > 1)
+    rail = shared(codes, link_rails(view.fabric)[rows], len(first), 0)
     columns = (lower[first], upper[first], np.bincount(codes), totals(codes, links.gbps[rows]), rail, side[first])
     return [Wire(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fabricc.analysis.port_map import port_map
+from fabricc.analysis.port_map import RESERVED, USED, faceplate_ranks, port_map
 from fabricc.analysis.power import device_loads, rack_loads
-from fabricc.analysis.topology import topologies
+from fabricc.analysis.rails import link_rails
+from fabricc.analysis.topology import climbing, topologies
 from fabricc.backends.diagrams.blocks import structure
 from fabricc.backends.diagrams.elevations import device_styles, side_by_side
-from fabricc.backends.diagrams.faceplates import climbing, link_rails
 from fabricc.backends.diagrams.markup import printable
 from fabricc.backends.diagrams.plates import plate
 from fabricc.ir.arrays import Flags, Ints
@@ -43,7 +43,8 @@ def _tables(fabric: Fabric) -> dict[str, dict[str, NDArray[Any]]]:
     """Only built links and cables. Omitted devices stay, since they keep their places in racks."""
     devices, racks, built, ports = fabric.devices, fabric.site.racks, fabric.links.built, port_map(fabric)
     links, cables = fabric.links.take(built), fabric.cables.take(fabric.cables.built)
-    legs, unused = fabric.legs.take(built[fabric.legs.link]), ports.state > 0
+    legs = fabric.legs.take(built[fabric.legs.link])
+    unused, reserved = ports.state != USED, ports.state == RESERVED
     return {
         "devices": {
             **{name: getattr(devices, name) for name in ("role", "model", "rack", "u", "built")},
@@ -63,7 +64,11 @@ def _tables(fabric: Fabric) -> dict[str, dict[str, NDArray[Any]]]:
             "a_module": fabric.module_parts(legs.a_device, legs.a_port),
             "b_module": fabric.module_parts(legs.b_device, legs.b_port),
         },
-        "unused": {"device": ports.device[unused], "port": ports.port[unused], "reserved": ports.state[unused] == 1},
+        "unused": {
+            "device": ports.device[unused],
+            "port": ports.port[unused],
+            "reserved": ports.state[unused] == RESERVED,
+        },
     }
 
 
@@ -88,7 +93,7 @@ def _lists(fabric: Fabric) -> dict[str, object]:
             "label": [printable(label) for label in ports.label],
             "osName": ports.os_name,
             "rdmaName": ports.rdma_name,
-            "order": np.argsort(np.lexsort((ports.lane, ports.cage))).tolist(),
+            "order": faceplate_ranks(fabric).tolist(),
             "place": [places.get(port) for port in range(len(ports))],
         },
         "parts": [{"name": p.name, "medium": p.medium, "description": p.description} for p in fabric.parts],

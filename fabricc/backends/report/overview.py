@@ -115,6 +115,5 @@ def _line(line: Line, first: bool) -> list[Content]:
         f"{line.spares:,}" if line.spares else "",
         line.order_code and tag("code", "", line.order_code),
         "" if line.unit_price is None else f"{line.unit_price:,.2f}",
-        # Beside a part, "second hand" would read as "used".
-        tag("small", "", line.confidence.replace("second_hand", "from secondary sources")) if first else "",
+        tag("small", "", line.confidence_in_words()) if first else "",
     ]

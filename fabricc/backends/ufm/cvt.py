@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from fabricc.analysis.locality import unit_names
+from fabricc.analysis.locality import system_units, unit_names
 from fabricc.backends.columns import Column, Sheet, from_rows, numbers
 from fabricc.backends.infiniband import Ends, Subnet
 from fabricc.backends.job import Output
@@ -60,7 +60,7 @@ def add_sheet(book: Book, name: str, columns: Sequence[tuple[str, Column]]) -> N
     book.add(name, grid, Layout([_WIDTH] * len(columns), heading))
 
 
-def place(ends: Ends, devices: Ints) -> tuple[Column, Column]:
+def rack_and_u(ends: Ends, devices: Ints) -> tuple[Column, Column]:
     """The rack and U of each device."""
     rack, u = ends.fabric.devices.rack[devices], ends.fabric.devices.u[devices]
     return Column(ends.fabric.site.rack_names, rack), numbers(u, u > 0)
@@ -72,7 +72,11 @@ def _same(text: str | None, size: int) -> Column:
 
 def _nodes(ends: Ends, subnet: Subnet, devices: Ints) -> Sheet:
     fabric, nothing = ends.fabric, _same(None, len(devices))
-    (rack, u), model, is_switch = place(ends, devices), fabric.devices.model[devices], ends.port_counts[devices] > 0
+    (rack, u), model, is_switch = (
+        rack_and_u(ends, devices),
+        fabric.devices.model[devices],
+        ends.port_counts[devices] > 0,
+    )
     models = [model.name for model in fabric.models]
     return {
         "FabricId": _same(subnet.name, len(devices)),
@@ -110,7 +114,7 @@ def _floor(ends: Ends, subnet: Subnet, devices: Ints) -> Sheet:
     placed = devices[fabric.devices.rack[devices] >= 0]
     first = placed[factorize(fabric.devices.rack[placed])[1]]
     racks, units = fabric.devices.rack[first], fabric.devices.unit[first]
-    is_system = np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind[units]]
+    is_system = system_units(fabric)[units]
     return {
         "FabricId": _same(subnet.name, len(racks)),
         "DataHall": Column([hall.name for hall in site.halls], site.racks.hall[racks]),

@@ -6,11 +6,6 @@ from fabricc.backends.xlsx import Book, add_table
 from fabricc.ir.fabric import Fabric
 
 _HEADINGS = ("Network", "Category", "Part", "Length (m)", "Quantity", "Spares", "To order", "Order code", "Description")
-_CONFIDENCE = {
-    "generic": "generic: choose a real part",
-    "second_hand": "from a secondary source",
-    "stated": "from the design",
-}
 
 
 def add_bill(book: Book, fabric: Fabric) -> None:
@@ -31,6 +26,4 @@ def add_bill(book: Book, fabric: Fabric) -> None:
 
 
 def _row(line: Line) -> list[Cell]:
-    word, joint, doubts = line.confidence.partition(";")
-    trust = _CONFIDENCE.get(word, word.replace("_", " ")) + joint + doubts
-    return [*line[:6], line.quantity + line.spares, line.order_code, line.description, trust]
+    return [*line[:6], line.quantity + line.spares, line.order_code, line.description, line.confidence_in_words()]

@@ -6,10 +6,11 @@ import numpy as np
 
 from fabricc.analysis.figures import figures
 from fabricc.analysis.lengths import assumptions
+from fabricc.analysis.rails import link_rails
 from fabricc.backends.columns import row_count
 from fabricc.backends.job import Job
 from fabricc.backends.workbook import schema
-from fabricc.backends.workbook.colours import RAIL_COLOURS, link_rails
+from fabricc.backends.workbook.colours import RAIL_COLOURS
 from fabricc.backends.workbook.entries import Carried
 from fabricc.backends.workbook.shares import Share
 from fabricc.backends.xlsx import Book, Page, Style
@@ -44,7 +45,8 @@ def add_cover(
     cables = fabric.cables
     page.title(f"Cabling: {fabric.design.name}" + (f", {share.title}" if share.title else ""))
     page.text(fabric.design.paperwork.revision or "not stated", Style(size=11), label="Revision")
-    if guessed := np.count_nonzero((cables.source[share.cables] == 0) & (cables.length[share.cables] > 0)):
+    assumed = (cables.source == LengthSource.ASSUMED) & (cables.length > 0)
+    if guessed := np.count_nonzero(assumed[share.cables]):
         page.text(f"Survey before ordering: {words.subject(int(guessed), 'length', 'are')} only assumed.", _WARNING)
     if carried.set_aside and not share.title:
         rows = words.subject(row_count(carried.set_aside), "row", "are")

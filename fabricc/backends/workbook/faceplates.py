@@ -4,9 +4,11 @@ import numpy as np
 
 from fabricc.analysis.bundles import device_ranks, stations
 from fabricc.analysis.faceplate import faceplate
-from fabricc.analysis.port_map import STATES, PortMap, port_map
+from fabricc.analysis.places import rack_place
+from fabricc.analysis.port_map import STATES, USED, PortMap, port_map
+from fabricc.analysis.rails import link_rails
 from fabricc.backends.columns import Cell, Column
-from fabricc.backends.workbook.colours import RAIL_COLOURS, link_rails, rail_fills
+from fabricc.backends.workbook.colours import RAIL_COLOURS, rail_fills
 from fabricc.backends.xlsx import Book, Layout, Style, grid_of
 from fabricc.backends.xlsx.rows import used
 from fabricc.backends.xlsx.table import line_count
@@ -55,7 +57,7 @@ def add_faceplates(book: Book, fabric: Fabric, rows: Ints) -> None:
 
 
 def _lines(book: Book, fabric: Fabric, ports: PortMap) -> list[tuple[Column, int | Ints]]:
-    rail, in_use = np.append(link_rails(fabric), 0)[ports.link], ports.state == 0
+    rail, in_use = np.append(link_rails(fabric), 0)[ports.link], ports.state == USED
     label, first = factorize(ports.port, rail)
     labels = [fabric.ports.label[ports.port[row]] + (f"  rail {rail[row]}" if rail[row] else "") for row in first]
     heads = [
@@ -77,9 +79,8 @@ def _order(fabric: Fabric, devices: Ints) -> tuple[Ints, ...]:
 
 
 def _title(fabric: Fabric, device: int) -> str:
-    rack, u = int(fabric.devices.rack[device]), int(fabric.devices.u[device])
-    where = "" if rack < 0 else f"rack {fabric.site.rack_names[rack]}" + (f", U{u}" if u else "")
-    return "   ·   ".join(filter(None, (fabric.names[device], fabric.model_of(device).name, where)))
+    facts = (fabric.names[device], fabric.model_of(device).name, rack_place(fabric, device))
+    return "   ·   ".join(filter(None, facts))
 
 
 def _ceiling(amount: Ints, step: Ints | int) -> Ints:

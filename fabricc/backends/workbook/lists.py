@@ -7,10 +7,12 @@ import numpy as np
 from fabricc.analysis.bundles import bundles, device_ranks, stations
 from fabricc.analysis.faceplate import SIDES, faceplate
 from fabricc.analysis.memo import once
-from fabricc.analysis.plugs import ENDS, leg_counts, place, plugs
+from fabricc.analysis.places import short_place
+from fabricc.analysis.plugs import ENDS, leg_counts, plugs
+from fabricc.analysis.rails import link_planes, link_rails
 from fabricc.backends.columns import Column, Sheet, numbers
 from fabricc.backends.workbook import schema
-from fabricc.backends.workbook.colours import link_rails, rail_fills, where_several
+from fabricc.backends.workbook.colours import rail_fills
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, factorize, shared
@@ -157,7 +159,7 @@ def leg_texts(fabric: Fabric) -> Column:
     for cable, end, leg, device, label in zip(
         *(column[rows].tolist() for column in (plug.cable, plug.end, plug.leg, plug.device, plug.label)), strict=True
     ):
-        legs.setdefault(cable, []).append(f"{ENDS[end]}{leg}: {place(fabric, device, plug.labels[label])}")
+        legs.setdefault(cable, []).append(f"{ENDS[end]}{leg}: {short_place(fabric, device, plug.labels[label])}")
     for cable, texts in legs.items():
         if texts[0][0] != texts[-1][0]:  # a trunk, whose legs are too many to list
             texts[:] = [f"{words.count(len(texts) // 2, 'leg')} at each end"]
@@ -198,7 +200,7 @@ def _rails(fabric: Fabric) -> Ints:
 
 @once
 def _planes(fabric: Fabric) -> Ints:
-    return _of_all_legs(fabric, where_several(fabric, fabric.links.plane))
+    return _of_all_legs(fabric, link_planes(fabric))
 
 
 def _of_all_legs(fabric: Fabric, values: Ints) -> Ints:
