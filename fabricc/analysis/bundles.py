@@ -71,7 +71,7 @@ def _names(fabric: Fabric, first: Ints) -> list[str]:
         for name, hall in zip(site.rack_names, site.racks.hall.tolist(), strict=True)
     ]
     places = [racks[r] if r >= 0 else name for r, name in zip(fabric.devices.rack.tolist(), fabric.names, strict=True)]
-    media = [*(f"/{part.medium}" * bool(part.medium) for part in fabric.parts), ""]
+    media = [*(f"/{part.medium}" if part.medium else "" for part in fabric.parts), ""]
     columns = (cables.a_device, cables.b_device, cables.length, cables.part)
     names = [
         f"{places[a]}/{places[b]}" + (f"/{length:g}m" if length else "") + media[part]

@@ -11,7 +11,7 @@ from fabricc.analysis.memo import once
 from fabricc.analysis.power import device_loads, empty_rack_kg, rack_loads
 from fabricc.analysis.topology import Topology, topologies
 from fabricc.design.hardware import MEDIA
-from fabricc.ir.arrays import Flags, distinct
+from fabricc.ir.arrays import EPSILON, Flags, distinct
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 
@@ -131,7 +131,8 @@ def _network(view: Topology) -> NetworkFigures:
     media = dict.fromkeys(MEDIA, 0)
     for part, count in zip(fabric.parts, uses.tolist(), strict=True):
         media[part.medium] = media.get(part.medium, 0) + count
-    injection, distance = float(view.up_gbps[view.level == 0].sum()) * view.speeds_are_known, worst_distance(view)
+    injection = float(view.up_gbps[view.level == 0].sum()) if view.speeds_are_known else 0.0
+    distance = worst_distance(view)
     return NetworkFigures(
         name=network.name,
         protocol=network.protocol,
@@ -166,16 +167,13 @@ def _storage_bandwidth(view: Topology) -> float | None:
     if not rates[links.a_device].any():
         return None
     ported = np.bincount(links.a_device, links.gbps, size)[links.a_device]
-    given = np.bincount(
-        links.b_device, links.gbps * np.minimum(rates[links.a_device] / np.maximum(ported, 1e-9), 1), size
-    )
-    taken = np.bincount(links.b_device, links.gbps * (fabric.model_figure("gpus")[links.a_device] > 0), size)
+    filled = np.minimum(rates[links.a_device] / np.maximum(ported, EPSILON), 1)
+    has_gpus = fabric.model_figure("gpus")[links.a_device] > 0
+    given, taken = (np.bincount(links.b_device, links.gbps * share, size) for share in (filled, has_gpus))
     if not taken.any():
         return None
-    local, uplinks = (
-        np.minimum(given, taken),
-        np.where(view.level > 1, view.down_gbps, view.claims[1]),
-    )
+    local = np.minimum(given, taken)
+    uplinks = np.where(view.level > 1, view.down_gbps, view.claims[1])
     return float(local.sum() + min(np.minimum(side - local, uplinks).sum() for side in (given, taken)))
 
 

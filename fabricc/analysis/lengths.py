@@ -66,7 +66,7 @@ def assumptions(fabric: Fabric) -> list[tuple[str, str]]:
     def shown(block: Block, setting: str, dimension: str = "length") -> str:
         return spell(getattr(block, setting), dimension) + (" (default)" if setting not in block.stated else "")
 
-    found = [("Floor", "assumed, since the design has no hall: survey it before ordering")] * site.assumed
+    found = [("Floor", "assumed, since the design has no hall: survey it before ordering")] if site.assumed else []
     for hall in halls:
         crossed = words.listed(hall.crossed_at) + (" (default)" if "cross_trays" not in hall.stated else "")
         pitches = f"racks {shown(hall, 'rack_pitch')} apart, rows {shown(hall, 'row_pitch')} apart"

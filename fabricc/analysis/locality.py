@@ -38,10 +38,10 @@ def tree(fabric: Fabric) -> list[list[Group]]:
     for piece in _pieces(fabric, distinct(links.network[rows])):
         merged = _merge([frozenset(piece[switch] for switch in switches) for switches in reach], map(len, below))
         if not levels or len(merged) < len(below):
-            level = [
-                Group(sorted(chain.from_iterable(below[row] for row in members)), members * bool(levels), min(common))
-                for members, _, common in merged
-            ]
+            level = []
+            for members, _, common in merged:
+                nodes = sorted(chain.from_iterable(below[row] for row in members))
+                level.append(Group(nodes, members if levels else [], min(common)))
             levels.append(level)
             below, reach = [group.nodes for group in level], [usual for _, usual, _ in merged]
     return levels
@@ -125,7 +125,7 @@ def nvlink_domains(fabric: Fabric) -> dict[int, list[int]]:
 @once
 def unit_names(fabric: Fabric) -> list[str]:
     """`pod01-su02` and the like; nothing for the design itself."""
-    paths = unit_paths(fabric, lambda name, index: f"{name}{'-' * name[-1].isdigit()}{index:02}-")
+    paths = unit_paths(fabric, lambda name, index: f"{name}{'-' if name[-1].isdigit() else ''}{index:02}-")
     return [path.lower().replace("_", "-").strip("-") for path in paths]
 
 

@@ -58,20 +58,15 @@ def _device(fabric: Fabric, key: str) -> int | None:
 
 def _port(fabric: Fabric, device: int, key: str) -> Found:
     links, ports = fabric.links, fabric.ports
-    own = [
-        port
-        for m in ports.modes
-        if m.model == fabric.devices.model[device]
-        for port in range(m.start, m.start + m.size)
-    ]
+    modes = [mode for mode in ports.modes if mode.model == fabric.devices.model[device]]
+    own = [port for mode in modes for port in range(mode.start, mode.start + mode.size)]
     at_a, at_b = links.a_device == device, links.b_device == device
     used = {*links.a_port[at_a].tolist(), *links.b_port[at_b].tolist()}
     usual = [port for port in own if port in used or ports.split[port] == ports.mode_of(port).group.split[0]]
     for names in (ports.label, ports.os_name, ports.rdma_name):
         if key and (named := [port for port in own if names[port].lower() == key]):
             port = next((port for port in named if port in used), named[0])
-            return Found(
-                "port", device, np.flatnonzero((at_a & (links.a_port == port)) | (at_b & (links.b_port == port))), port
-            )
+            at_port = (at_a & (links.a_port == port)) | (at_b & (links.b_port == port))
+            return Found("port", device, np.flatnonzero(at_port), port)
     there = words.listed((ports.label[port] for port in usual), most=16)
     raise NotFound(f"{fabric.names[device]} has no port `{key}`; it has {there}")

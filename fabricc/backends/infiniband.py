@@ -112,7 +112,7 @@ class Ends:
         """Why the descriptions cannot be real ones, or nothing."""
         longest = max(self.descriptions, key=len)
         reason = f"the node description {longest!r} is longer than InfiniBand's {DESCRIPTION_BYTES} characters"
-        return reason * (len(longest) > DESCRIPTION_BYTES)
+        return reason if len(longest) > DESCRIPTION_BYTES else ""
 
     def models(self, rows: Ints | Flags) -> list[Model]:
         return [self.fabric.models[model] for model in distinct(self.fabric.devices.model[self.device[rows]])]

@@ -54,9 +54,8 @@ def _dot(fabric: Fabric, links: Links, devices: list[int], ports: list[str]) -> 
     for device in devices:
         if (network := fabric.switch_networks[device]) >= 0 and is_ethernet[network]:
             role, system = _ROLES.get(int(fabric.levels[device]), "super_spine"), fabric.model_of(device).os
-            yield (
-                f'  "{names[device]}" [label="{names[device]}" role="{role}"' + f' os="{system}"' * bool(system) + "]\n"
-            )
+            os_attribute = f' os="{system}"' if system else ""
+            yield f'  "{names[device]}" [label="{names[device]}" role="{role}"{os_attribute}]\n'
     for start in range(0, len(links), _LINKS_AT_ONCE):
         columns = (links.b_device, links.b_port, links.a_device, links.a_port)
         rows = zip(*(column[start : start + _LINKS_AT_ONCE].tolist() for column in columns), strict=True)

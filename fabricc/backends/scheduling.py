@@ -42,8 +42,9 @@ def _named(fabric: Fabric, level: list[Group], depth: int, taken: set[str]) -> d
     networks = [fabric.networks[fabric.switch_networks[group.switch]].name for group in level]
     in_unit, in_network, named = Counter(units), Counter(networks), {}
     for group, unit, network in zip(level, units, networks, strict=True):
-        own_switch = fabric.names[group.switch] * (depth == 0)
-        choices = [unit * (in_unit[unit] == 1), network * (in_network[network] == 1), own_switch]
+        own_switch = fabric.names[group.switch]
+        fitting = ((unit, in_unit[unit] == 1), (network, in_network[network] == 1), (own_switch, depth == 0))
+        choices = [name for name, fits in fitting if fits]
         named[_first_free(choices, f"tier{depth + 1}-", taken)] = group
     return named
 

@@ -16,10 +16,9 @@ class Token(NamedTuple):
 
     def require(self, texts: Iterable[str], noun: str, way_out: str = "") -> None:
         if wrong := list(dict.fromkeys(text for text in texts if not self.pattern.fullmatch(text))):
-            which = f"the {noun} {wrong[0]!r}" + f" (and {words.count(len(wrong) - 1, 'other')})" * (len(wrong) > 1)
-            raise NotApplicable(
-                f"{which} cannot be written, as it may hold only {self.rule}" + f"; {way_out}" * bool(way_out)
-            )
+            others = f" (and {words.count(len(wrong) - 1, 'other')})" if len(wrong) > 1 else ""
+            reason = f"the {noun} {wrong[0]!r}{others} cannot be written, as it may hold only {self.rule}"
+            raise NotApplicable(f"{reason}; {way_out}" if way_out else reason)
 
 
 WORD = Token(

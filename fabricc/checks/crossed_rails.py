@@ -66,9 +66,8 @@ def _crossed(view: Topology) -> Ints:
         rails_of[each].add(number)
         nodes_on[on].add(each)
     stray = np.zeros(len(seats), np.bool_)
-    for suspect, on, number in zip(
-        *(c.tolist() for c in (suspects, leaf[seats[suspects]], rail[seats[suspects]])), strict=True
-    ):
+    columns = (suspects, leaf[seats[suspects]], rail[seats[suspects]])
+    for suspect, on, number in zip(*(column.tolist() for column in columns), strict=True):
         stray[suspect] = 2 * here[suspect] < sum(number in rails_of[each] for each in nodes_on[on])
     crossed = rows[stray[seat]]
     return crossed[np.lexsort((links.rail[crossed], links.a_device[crossed]))]
@@ -78,8 +77,6 @@ def _describe(fabric: Fabric, link: int) -> str:
     links = fabric.links
     on_leaf = (links.b_device == links.b_device[link]) & (fabric.levels[links.a_device] == 0) & (links.rail > 0)
     usual = int(np.bincount(links.rail[on_leaf]).argmax())
-    near, far = (
-        fabric.end(links.a_device[link], links.a_port[link]),
-        fabric.end(links.b_device[link], links.b_port[link]),
-    )
+    near = fabric.end(links.a_device[link], links.a_port[link])
+    far = fabric.end(links.b_device[link], links.b_port[link])
     return f"{near} is rail {links.rail[link]}, but goes to {far}, on rail {usual}"

@@ -43,7 +43,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
             yield note(CODE, message, network.span)
         elif causes := list(ranking.causes(index, chosen)):
             refused, total = distinct(np.concatenate([cause.subnets for cause in causes])), found.networks.count(index)
-            which = f"{len(refused):,} of the {total:,} subnets of " * (total > 1)
+            which = f"{len(refused):,} of the {total:,} subnets of " if total > 1 else ""
             message = f"OpenSM's ftree engine would refuse {which}`{network.name}` and fall back to min-hop"
             yield warning(CODE, message, causes[0].span, causes[0].text, help=causes[0].way_out)
 

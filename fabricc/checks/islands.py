@@ -20,7 +20,9 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         intended = sum(len(distinct(fabric.devices.cell[view.built(role)])) for role in tops) * network.planes > 1
         if view.subnets > 1 and (intended or any(role.imported for role in tops)):
             by_rail = network.rails > 1 and all("rail" in role.scope for role in tops)
-            way_out = "no traffic can cross rails, so run NCCL with `NCCL_CROSS_NIC=0`" if by_rail else ""
-            noun = "subnets" if network.protocol == "infiniband" else "islands"
-            message = f"`{network.name}` is {view.subnets:,} separate islands" + " (subnets)" * (noun == "subnets")
-            yield note(CODE, message + f"; {way_out}" * by_rail, tops[0].span)
+            message = f"`{network.name}` is {view.subnets:,} separate islands"
+            if network.protocol == "infiniband":
+                message += " (subnets)"
+            if by_rail:
+                message += "; no traffic can cross rails, so run NCCL with `NCCL_CROSS_NIC=0`"
+            yield note(CODE, message, tops[0].span)

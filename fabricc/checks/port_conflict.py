@@ -69,7 +69,7 @@ def _report(
             f"{words.subject(count, noun, 'are')} {fault}",
             later,
             help="give one of the two another port" + (", in a cage of its own" if noun == "cage" else ""),
-            related=[Label(earlier, "and by this")] * (earlier is not later),
+            related=[Label(earlier, "and by this")] if earlier is not later else [],
             examples=[
                 f"{describe(int(first[row]))}, and {describe(int(second[row]))}" for row in rows[: words.EXAMPLES]
             ],

@@ -50,7 +50,8 @@ def _way_out(role: Role, limit: float, ratio: float | None, uplinks: int) -> str
     way_out = "restore its uplinks"
     if ratio:
         way_out = f"it takes {math.ceil(uplinks * ratio / limit - EPSILON)} uplinks"
-        way_out += f"; or state `ratio {words.ratio(math.ceil(ratio * 100 - EPSILON) / 100)}`" * bool(role.tier)
+        if role.tier:
+            way_out += f"; or state `ratio {words.ratio(math.ceil(ratio * 100 - EPSILON) / 100)}`"
     if role.sizing and (lost := role.sizing.uplinks - uplinks) > 0:
         return f"an `omit` or `link` took {lost} of its {role.sizing.uplinks} uplinks; {way_out}"
     return way_out

@@ -58,10 +58,9 @@ def _report(fabric: Fabric, span: Span, faulty: Ints, rated: Floats, usable: Flo
             related = [Label(floor.where("reach_margin"), f"taken off a rated {spell(rated[link], 'length')}")]
     elif stock and not rule.imported:
         label = f"{run}, and the longest in stock is {spell(part.reach, 'length')}"
-        related, ways_out = (
-            [Label(stock.span, "the stock")] * (span is not stock.span),
-            ["stock a longer size", *ways_out],
-        )
+        ways_out.insert(0, "stock a longer size")
+        if span is not stock.span:
+            related = [Label(stock.span, "the stock")]
     else:
         label = f"{run}, and the longest that is made is {spell(part.reach, 'length')}"
     takes_fibre = "smf" in fabric.ports.mode_of(int(links.a_port[link])).group.cage.media

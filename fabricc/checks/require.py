@@ -59,11 +59,10 @@ def _test(fabric: Fabric, requirement: Requirement) -> Iterator[Diagnostic]:
 def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
     names = [step.name for step in path.steps]
     owner: Measured = figures(fabric)
-    if network and (
-        names[0] in (*_parts(own := _parts(owner)[network]), "without")
-        or (len(names) == 1 and names[0] in own.quantities())
-    ):
-        owner = own
+    if network:
+        own = _parts(owner)[network]
+        if names[0] in (*_parts(own), "without") or (len(names) == 1 and names[0] in own.quantities()):
+            owner = own
     for position, step in enumerate(path.steps):
         if step.name == "without" and isinstance(owner, NetworkFigures) and step.name not in _parts(owner):
             return _after_a_loss(fabric, owner.name, path, path.steps[position + 1 :])
@@ -71,10 +70,9 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
         known = owner.quantities() if last else _parts(owner)
         if step.name not in known or step.indices:
             way_out = words.suggest(step.name, known) or _choices(owner)
-            if last and (
-                holder := next((n for n, part in _parts(owner).items() if step.name in part.quantities()), None)
-            ):
-                way_out = f"did you mean `{'.'.join([*names[:-1], holder, step.name])}`?"
+            holders = [name for name, part in _parts(owner).items() if step.name in part.quantities()]
+            if last and holders:
+                way_out = f"did you mean `{'.'.join([*names[:-1], holders[0], step.name])}`?"
             raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", step.span, help=way_out))
         if not last:
             owner = _parts(owner)[step.name]

@@ -33,7 +33,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                     CODE,
                     f"{words.count(len(rows), 'dual-homed node')} would be cut off by the loss of one switch",
                     fabric.rules[int(by_hand[0])].span if len(by_hand) else role.span,
-                    related=[Label(role.span)] * bool(len(by_hand)),
+                    related=[Label(role.span)] if len(by_hand) else [],
                     examples=[
                         f"{fabric.names[trunks.lower[row]]} has only {fabric.names[trunks.upper[row]]}"
                         for row in rows[: words.EXAMPLES]

@@ -82,7 +82,7 @@ def _unequal_spread(view: Topology, role: Role) -> list[Diagnostic]:
             f"the uplinks of `{role.name}` are spread unequally over `{above.name}`",
             above.span if stated else role.span,
             example.format(name=fabric.names[switch], fewest=fewest[switch], most=most[switch]),
-            related=[Label(role.span if stated else above.span)] * bool(role.tier),
+            related=[Label(role.span if stated else above.span)] if role.tier else [],
             help="drop the count, and fabricc finds the fewest that wire evenly" if stated else "",
         )
     ]

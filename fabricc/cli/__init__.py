@@ -76,11 +76,9 @@ def _run(argv: list[str]) -> int:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
-        way_out = (
-            f"try `fabricc build {argv[0]}`"
-            if argv[0].endswith(".fab")
-            else words.suggest(argv[0], COMMANDS, "there are")
-        )
+        way_out = words.suggest(argv[0], COMMANDS, "there are")
+        if argv[0].endswith(".fab"):
+            way_out = f"try `fabricc build {argv[0]}`"
         raise UsageError(f"there is no command `{argv[0]}`; {way_out}")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(
@@ -91,7 +89,7 @@ def _run(argv: list[str]) -> int:
             allow_abbrev=False,
         )
         if argv[:1] == [name]:
-            module = import_module(f"{__name__}.{name}{'_' * (name == 'import')}")
+            module = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
             module.configure(command)
             status: int = module.run(command.parse_intermixed_args(argv[1:]))
             return status

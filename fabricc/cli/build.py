@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--emit", action="append", metavar="A,B", help="the outputs to write, or `all` (default: those marked *)"
     )
-    rows = ((name + "*" * backend.by_default, backend.writes) for name, backend in BACKENDS.items())
+    rows = ((f"{name}*" if backend.by_default else name, backend.writes) for name, backend in BACKENDS.items())
     parser.epilog = f"outputs:\n{aligned(rows, indent='  ')}"
 
 

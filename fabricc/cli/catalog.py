@@ -56,7 +56,7 @@ def _in_full(item: Item, catalog: Catalog) -> str:
     ]
     if isinstance(item, System):
         rows += [("node", f"{role}[{count}]: {model.name}") for role, count, model in item.members]
-    head = f"{catalog.keyword_of(item.name)} {item.name}" + f": {item.description}" * bool(item.description)
+    head = f"{catalog.keyword_of(item.name)} {item.name}" + (f": {item.description}" if item.description else "")
     sections = [f"{head}\n{aligned(rows, indent='  ')}"]
     if isinstance(item, Model):
         ports = Ports([item])
@@ -79,11 +79,13 @@ def _spelt(value: object, kind: str) -> str:
 
 def port_modes(group: PortGroup) -> str:
     """`2 × 400G or 4 × 200G`, the default first."""
-    return words.listed((f"{n} × " * (n > 1) + words.speed(group.speed / n) for n in group.split), "or")
+    modes = (f"{n} × {words.speed(group.speed / n)}" if n > 1 else words.speed(group.speed) for n in group.split)
+    return words.listed(modes, "or")
 
 
 def _group(group: PortGroup, ports: Ports) -> Iterator[str]:
-    yield f"ports {group.name}: {group.cages} × {group.cage.name}, {'each ' * (group.cages > 1)}{port_modes(group)}"
+    each = "each " if group.cages > 1 else ""
+    yield f"ports {group.name}: {group.cages} × {group.cage.name}, {each}{port_modes(group)}"
     yield from (f"  a split of {split} disables the next cage" for split in group.blocks_next)
     rows = [("port", "speed", "faceplate", "interface", "RDMA device")]
     for mode in (mode for mode in ports.modes if mode.group is group):
@@ -94,4 +96,5 @@ def _group(group: PortGroup, ports: Ports) -> Iterator[str]:
                 rows.append((f"{group.name}[{ports.number[port]}]", words.speed(mode.gbps), *names))
             elif place == 2:
                 rows.append(("…", "", "", "", ""))
-    yield aligned(zip(*(column for column in zip(*rows, strict=True) if any(column[1:])), strict=True), indent="  ")
+    filled = (column for column in zip(*rows, strict=True) if any(column[1:]))
+    yield aligned(zip(*filled, strict=True), indent="  ")

@@ -25,11 +25,8 @@ def run(args: argparse.Namespace) -> int:
     fabric = compilation.fabric
     if args.format == "json":
         records = [as_record(diagnostic) for diagnostic in compilation.diagnostics]
-        print(
-            json.dumps(
-                {"diagnostics": records, "summary": summary(fabric) if fabric and not fabric.broken else {}}, indent=2
-            )
-        )
+        figures = summary(fabric) if fabric and not fabric.broken else {}
+        print(json.dumps({"diagnostics": records, "summary": figures}, indent=2))
         return int(compilation.failed)
     if args.format == "github":
         for diagnostic in compilation.diagnostics:

@@ -1,6 +1,8 @@
 """The summary that `check` and `build` print."""
 
-from fabricc.analysis.figures import NetworkFigures, figures
+from collections.abc import Iterator
+
+from fabricc.analysis.figures import Figures, NetworkFigures, TierFigures, figures
 from fabricc.cli.terminal import aligned
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import words
@@ -9,36 +11,56 @@ from fabricc.ir.fabric import Fabric
 
 def overview(fabric: Fabric) -> str:
     whole = figures(fabric)
-    gpus = words.count(whole.gpus, "GPU") + f" of {whole.planned_gpus:,} planned" * (whole.planned_gpus > whole.gpus)
+    return "\n\n".join([f"{fabric.design.name}: {', '.join(_totals(whole))}", *map(_network, whole.networks)])
+
+
+def _totals(whole: Figures) -> Iterator[str]:
+    if whole.gpus:
+        gpus = words.count(whole.gpus, "GPU")
+        yield f"{gpus} of {whole.planned_gpus:,} planned" if whole.planned_gpus > whole.gpus else gpus
     counts = ((whole.nodes, "node"), (whole.switches, "switch"), (whole.racks, "rack"), (whole.pdus, "PDU"))
-    head = [gpus] * bool(whole.gpus) + [words.count(number, noun) for number, noun in counts if number]
-    head += ["at least " * bool(whole.devices_without_power) + words.power(whole.power)] * bool(whole.power)
-    return "\n\n".join([f"{fabric.design.name}: {', '.join(head)}", *map(_network, whole.networks)])
+    yield from (words.count(number, noun) for number, noun in counts if number)
+    if whole.power:
+        power = words.power(whole.power)
+        yield f"at least {power}" if whole.devices_without_power else power
+
+
+def _shape(network: NetworkFigures) -> Iterator[str]:
+    yield network.protocol
+    yield words.count(network.rails, "rail")
+    if network.planes > 1:
+        yield f"{network.planes} planes"
+    yield words.ratio(network.ratio) if network.ratio else "speeds unknown"
+    yield words.count(network.hops, "hop")
+    if network.islands > 1:
+        yield f"{network.islands:,} islands"
+    if network.lids:
+        yield f"{network.lids:,} LIDs" + (" in the largest" if network.islands > 1 else "")
+
+
+def _tier(tier: TierFigures) -> str:
+    text = f"{tier.switches:,} × {tier.model}, {tier.downlinks} down"
+    if tier.uplinks:
+        text += f" and {tier.uplinks} up"
+        if tier.ratio:
+            text += f", {words.ratio(tier.ratio)}"
+    return text
+
+
+def _cabling(network: NetworkFigures) -> str:
+    text = f"{words.count(network.links, 'link')} on {words.count(network.cables, 'cable')}"
+    if media := ", ".join(f"{count:,} {medium}" for medium, count in network.media.items() if medium):
+        text += f" ({media})"
+    if network.transceivers:
+        text += f", {words.count(network.transceivers, 'transceiver')}"
+    return text
 
 
 def _network(network: NetworkFigures) -> str:
     if not network.links:
         return f"{network.name}: {network.protocol}, no links"
-    head = [network.protocol, words.count(network.rails, "rail"), *[f"{network.planes} planes"] * (network.planes > 1)]
-    head += [words.ratio(network.ratio) if network.ratio else "speeds unknown", words.count(network.hops, "hop")]
-    head += [f"{network.islands:,} islands"] * (network.islands > 1)
-    head += [f"{network.lids:,} LIDs" + " in the largest" * (network.islands > 1)] if network.lids else []
-    rows = [
-        (
-            tier.name,
-            f"{tier.switches:,} × {tier.model}, {tier.downlinks} down"
-            + (f" and {tier.uplinks} up" if tier.uplinks else "")
-            + (f", {words.ratio(tier.ratio)}" if tier.ratio and tier.uplinks else ""),
-        )
-        for tier in network.tiers
-    ]
-    media = ", ".join(f"{count:,} {medium}" for medium, count in network.media.items() if medium)
-    cabling = f"{words.count(network.links, 'link')} on {words.count(network.cables, 'cable')}" + f" ({media})" * bool(
-        media
-    )
-    rows.append(
-        ("cabling", cabling + f", {words.count(network.transceivers, 'transceiver')}" * bool(network.transceivers))
-    )
+    rows = [(tier.name, _tier(tier)) for tier in network.tiers]
+    rows.append(("cabling", _cabling(network)))
     if network.cable_length:
         longest = f"the longest {words.number(network.longest_cable)} m"
         latency = f"worst fibre latency {words.number(network.fibre_latency, 0)} ns"
@@ -47,4 +69,4 @@ def _network(network: NetworkFigures) -> str:
         bandwidth = f"{words.bandwidth(network.injection)} injection, {words.bandwidth(network.bisection)} bisection"
         storage = f", {spell(network.storage_bandwidth, 'throughput')} storage" if network.storage_bandwidth else ""
         rows.append(("bandwidth", bandwidth + storage))
-    return f"{network.name}: {', '.join(head)}\n{aligned(rows, indent='  ')}"
+    return f"{network.name}: {', '.join(_shape(network))}\n{aligned(rows, indent='  ')}"

@@ -112,19 +112,18 @@ def _record(candidate: Candidate, chosen: bool) -> dict[str, object]:
 
 def _listing(kit: Kit, found: list[Candidate], chosen: Candidate, written: Path | None) -> str:
     head = ("", "GPUs", "tiers", "switches", "ratio", "cables", "optics", "racks", "power", "room", "layout")
-    rows = [head, *(("*" * (one is chosen), *_row(one)) for one in found)]
+    rows = [head, *(("*" if one is chosen else "", *_row(one)) for one in found)]
     title = f"{kit.item.name} on {kit.switch.name}: {kit.protocol}, {words.count(kit.rails, 'rail')}"
-    title += (
-        f" at {words.speed(kit.node_gbps)}"
-        + f", of the {words.speed(kit.group.port_speed)} that its ports can run"
-        * (kit.node_gbps < kit.group.port_speed)
-    )
+    title += f" at {words.speed(kit.node_gbps)}"
+    if kit.node_gbps < kit.group.port_speed:
+        title += f", of the {words.speed(kit.group.port_speed)} that its ports can run"
     notes = ["room: the GPUs that can be added without moving a cable"]
     if any(one.figures.devices_without_power for one in found):
         notes.append("power: leaves out the models that have no figure")
     size = words.count(chosen.figures.gpus, "GPU")
     outcome = f"wrote {written}, with {size}" if written else f"`-o FILE` writes the design of {size}"
-    outcome += "; `--pick N` chooses another" * (len(found) > 1 and not written)
+    if len(found) > 1 and not written:
+        outcome += "; `--pick N` chooses another"
     return "\n\n".join(
         filter(None, (title, aligned(rows, right=range(1, 10)), fill(chosen.caveat, 100), "\n".join([*notes, outcome])))
     )
@@ -141,5 +140,5 @@ def _row(candidate: Candidate) -> tuple[str, ...]:
         *(f"{count:,}" for count in (whole.cables, whole.transceivers, whole.racks)),
         words.power(whole.power),
         f"{candidate.room:,}",
-        candidate.layout + f"; {islands}" * (network.islands > 1),
+        f"{candidate.layout}; {islands}" if network.islands > 1 else candidate.layout,
     )

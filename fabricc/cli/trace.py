@@ -8,6 +8,7 @@ from fabricc.analysis.lengths import explain_length
 from fabricc.analysis.lookup import Found, NotFound, look_up
 from fabricc.analysis.paths import Paths, shortest_paths
 from fabricc.analysis.places import full_place
+from fabricc.analysis.rails import link_planes, link_rails
 from fabricc.analysis.topology import topologies
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
@@ -46,8 +47,12 @@ def _cable(fabric: Fabric, cable: int) -> tuple[str, str]:
     if cable < 0:
         return "", "no cable"
     part, length = int(fabric.cables.part[cable]), float(fabric.cables.length[cable])
-    facts = [f"{words.number(length)} m"] * bool(length) + ([fabric.parts[part].name] if part >= 0 else [])
-    return cable_ids(fabric, np.array([cable]))[0], " ".join(facts)
+    facts = (_metres(length), fabric.parts[part].name if part >= 0 else "")
+    return cable_ids(fabric, np.array([cable]))[0], " ".join(filter(None, facts))
+
+
+def _metres(length: float) -> str:
+    return f"{words.number(length)} m" if length else ""
 
 
 def _device(fabric: Fabric, found: Found) -> str:
@@ -65,7 +70,7 @@ def _device(fabric: Fabric, found: Found) -> str:
         ends = [(int(table.a_device[row]), int(table.a_port[row])), (int(table.b_device[row]), int(table.b_port[row]))]
         (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]
         length = float(fabric.cables.length[cable]) if cable >= 0 else 0
-        state = f"{words.number(length)} m" * bool(length) if links.built[link] else "reserved"
+        state = _metres(length) if links.built[link] else "reserved"
         cells = (
             fabric.ports.label[port],
             ids.get(cable, ""),
@@ -75,33 +80,36 @@ def _device(fabric: Fabric, found: Found) -> str:
         )
         rows.append(((int(fabric.ports.cage[port]), int(fabric.ports.lane[port])), cells))
     head = f"{fabric.names[device]}: {fabric.model_of(device).name}, {full_place(fabric, device)}"
-    head += " (omitted)" * (not fabric.devices.built[device])
+    if not fabric.devices.built[device]:
+        head += " (omitted)"
     table_text = aligned([("port", "cable", "length", "far end", ""), *(cells for _, cells in sorted(rows))], [2], "  ")
     return f"{head}\n{table_text if rows else '  no links'}"
 
 
 def _link(fabric: Fabric, link: int) -> str:
     links, legs, ports = fabric.links, fabric.legs, fabric.ports
-    network = fabric.networks[int(links.network[link])]
-    facts = [network.name, *[words.speed(links.gbps[link])] * bool(links.gbps[link])]
-    facts += [f"rail {links.rail[link]}"] * bool(links.rail[link] and network.rails > 1)
-    facts += [f"plane {links.plane[link]}"] * bool(links.plane[link] and network.planes > 1)
-    facts += ["reserved, not built"] * (not links.built[link])
+    facts = [fabric.networks[int(links.network[link])].name]
+    if links.gbps[link]:
+        facts.append(words.speed(links.gbps[link]))
+    if rail := link_rails(fabric)[link]:
+        facts.append(f"rail {rail}")
+    if plane := link_planes(fabric)[link]:
+        facts.append(f"plane {plane}")
+    if not links.built[link]:
+        facts.append("reserved, not built")
 
     def end(device: int, port: int) -> tuple[str, ...]:
         module = int(fabric.module_parts(np.array([device]), np.array([port]))[0])
         names = ", ".join(filter(None, (ports.os_name[port], ports.rdma_name[port])))
-        shown = fabric.end(device, port) + f" ({names})" * bool(names)
+        shown = fabric.end(device, port) + (f" ({names})" if names else "")
         return shown, full_place(fabric, device), fabric.parts[module].name if module >= 0 else ""
 
     rows = [end(int(links.a_device[link]), int(links.a_port[link]))]
     own = np.flatnonzero(legs.link == link)
     for leg in own[np.argsort(fabric.cables.segment[legs.cable[own]])].tolist():
         name, what = _cable(fabric, int(legs.cable[leg]))
-        rows += [
-            (f"  │ {name}" + f": {what}" * bool(what), "", ""),
-            end(int(legs.b_device[leg]), int(legs.b_port[leg])),
-        ]
+        rows.append((f"  │ {name}: {what}" if what else f"  │ {name}", "", ""))
+        rows.append(end(int(legs.b_device[leg]), int(legs.b_port[leg])))
     if not len(own):
         rows += [("  │ no cable", "", ""), end(int(links.b_device[link]), int(links.b_port[link]))]
     lines = [", ".join(facts), aligned(rows, indent="  ")]
@@ -124,7 +132,8 @@ def _between(fabric: Fabric, start: Found, end: Found) -> int:
 def _paths(fabric: Fabric, network: str, paths: Paths) -> str:
     least, most = (words.number(ns, 0) for ns in (paths.least_ns, paths.most_ns))
     what = "cables and switches" if paths.switches_timed else "cables alone; the switch's model states no `latency`"
-    latency = f"{least}{f' to {most}' * (least != most)} ns one way ({what})" if paths.most_ns else "lengths unknown"
+    spread = least if least == most else f"{least} to {most}"
+    latency = f"{spread} ns one way ({what})" if paths.most_ns else "lengths unknown"
     rows = [(fabric.names[paths.devices[0]], full_place(fabric, paths.devices[0]))]
     for link, device in zip(paths.links, paths.devices[1:], strict=True):
         name, cable = _cable(fabric, int(fabric.links.cable[link]))

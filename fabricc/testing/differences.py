@@ -126,4 +126,5 @@ def _line_changes(path: str, before: list[str], after: list[str]) -> list[str]:
 
 
 def _section(head: str, shown: list[str], total: int) -> list[str]:
-    return [head, *(f"  {line}" for line in shown), *[f"  and {total - len(shown):,} more"] * (total > len(shown))]
+    more = [f"and {total - len(shown):,} more"] if total > len(shown) else []
+    return [head, *(f"  {line}" for line in (*shown, *more))]

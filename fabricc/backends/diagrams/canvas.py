@@ -33,7 +33,9 @@ def rail_style(rail: int) -> str:
 def rail_legend(rails: Iterable[int]) -> list[tuple[str, str]]:
     shown = sorted(set(rails) - {0})
     entries = [(rail_style(rail), f"rail {rail}") for rail in shown[:_COLOURS]]
-    return entries + [("", "The colours then repeat.")] * (len(shown) > _COLOURS)
+    if len(shown) > _COLOURS:
+        entries.append(("", "The colours then repeat."))
+    return entries
 
 
 def text_width(text: str, size: float) -> float:
@@ -97,14 +99,15 @@ class Canvas:
         x, y = 0.0, self.height + 24
         for style, meaning in entries:
             meaning = fitted(meaning, 11, self.width - 20)
-            room = 20 * bool(style) + text_width(meaning, 11)
+            swatch = 20 if style else 0
+            room = swatch + text_width(meaning, 11)
             if x and x + room > self.width:
                 x, y = 0, y + 20
             if style.startswith("wire"):
                 self.add(tag("path", f"{style} key", d=line(x, y - 4, x + 15, y - 4)))
             elif style:
                 self.add(tag("g", style, rect("swatch", x, y - 10, 14, 12, 3)))
-            self.add(text("soft", x + 20 * bool(style), y, meaning))
+            self.add(text("soft", x + swatch, y, meaning))
             x, self.height = x + room + 16, y + 4
 
     def allow_break(self) -> None:

@@ -72,13 +72,11 @@ def _role_lines(network: Structure, devices: Ints) -> list[str]:
         return ["not in this design"]
     lines = [f"{len(devices):,} × {models_of(fabric, devices)}"]
     if view.switches[devices[0]]:
-        spread = [
-            f"{_range(counts[devices])} {way}" for counts, way in ((view.downlinks, "down"), (view.uplinks, "up"))
-        ]
-        ratio = float(view.ratios[devices].max()) if view.speeds_are_known else 0
-        lines.append(
-            " · ".join([*(part for part in spread if part.split()[0] != "0"), *[words.ratio(ratio)][: ratio > 0]])
-        )
+        ways = ((view.downlinks[devices], "down"), (view.uplinks[devices], "up"))
+        facts = [f"{_range(counts)} {way}" for counts, way in ways if counts.any()]
+        if ratio := float(view.ratios[devices].max()):
+            facts.append(words.ratio(ratio))
+        lines.append(" · ".join(facts))
     elif gpus := int(fabric.model_figure("gpus")[devices].sum()):
         lines.append(words.count(gpus, "GPU"))
     return [line for line in lines if line]
@@ -101,10 +99,12 @@ def climb_caption(network: Structure, row: int) -> list[str]:
     if not len(gbps):
         return []
     speeds = "/".join(words.speed(speed) for speed in distinct(gbps)[::-1][:3] if speed)
-    lines = [words.count(len(gbps), "link") + f" at {speeds}" * bool(speeds)]
+    lines = [words.count(len(gbps), "link") + (f" at {speeds}" if speeds else "")]
     trunks = view.trunks
     parallel = trunks.links[network.row[trunks.upper] == row]
-    return lines + [f"{_range(parallel)} in parallel"] * bool(parallel.max() > 1)
+    if parallel.max() > 1:
+        lines.append(f"{_range(parallel)} in parallel")
+    return lines
 
 
 def side_caption(network: Structure) -> str:
@@ -133,4 +133,4 @@ def _shared_start(names: list[str]) -> int:
     first, last = min(names), max(names)
     length = next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
     within_word = any(name[length : length + 1].isalpha() for name in names)
-    return len(first[:length].rstrip(ascii_letters * within_word + digits))
+    return len(first[:length].rstrip(ascii_letters + digits if within_word else digits))

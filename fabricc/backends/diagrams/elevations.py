@@ -67,14 +67,15 @@ def elevation_drawing(fabric: Fabric, most: int, linked: bool = False) -> Canvas
     canvas = Canvas(f"{fabric.design.name}: rack elevations", coverage(chosen, len(contents), "racks"), linked)
     canvas.width = max(min(len(chosen), ACROSS) * _PITCH - 16, 420)
     for start in range(0, len(chosen), ACROSS):
-        top = canvas.height + 28 * bool(start)
+        top = canvas.height + (28 if start else 0)
         band = enumerate(chosen[start : start + ACROSS])
         canvas.height = max([_rack(canvas, fabric, sample, column * _PITCH, top) for column, sample in band])
     shown = {device_styles(fabric)[device] for sample in chosen for device in contents[sample.first].tolist()}
     kinds = {"node": "node", "rail0": "switch", "panel": "patch panel", "planned": "kept for a later phase"}
     entries = [(style, meaning) for style, meaning in kinds.items() if style in shown]
-    rails = any(style.startswith("rail") for style in shown - {"rail0"})
-    canvas.legend(entries + [("", "A switch of one rail has that rail's colour.")] * rails)
+    if any(style.startswith("rail") for style in shown - {"rail0"}):
+        entries.append(("", "A switch of one rail has that rail's colour."))
+    canvas.legend(entries)
     return canvas
 
 
@@ -95,17 +96,18 @@ def _rack(canvas: Canvas, fabric: Fabric, sample: Sample, left: float, top: floa
     canvas.add(rect("cabinet", x - 3, y - 3, _INSIDE + 6, units * unit + 6, 4))
     step = math.ceil(_UNIT / unit)
     marks = range(1, units + 1, step)
-    canvas.add(
-        tag("path", "rule", d="".join(line(x, bottom - u * unit, x + _INSIDE, bottom - u * unit) for u in marks))
-    )
+    rules = "".join(line(x, bottom - u * unit, x + _INSIDE, bottom - u * unit) for u in marks)
+    canvas.add(tag("path", "rule", d=rules))
     canvas.add(text("soft end", x - 7, bottom - (u - 0.5) * unit + 3, str(u), 8) for u in marks)
     for device, (u, height) in spans.items():
         _device(canvas, fabric, device, styles[device], (x, bottom - (u - 1 + height) * unit, height * unit))
     if beside := [device for device in inside if device not in spans and fabric.devices.built[device]]:
         pdus = sum(styles[device] == "pdu" for device in beside)
-        said = [words.count(pdus, "PDU")] * bool(pdus) + [f"{len(beside) - pdus} with no U"] * (len(beside) > pdus)
+        said = [words.count(pdus, "PDU")] if pdus else []
+        if len(beside) > pdus:
+            said.append(f"{len(beside) - pdus} with no U")
         canvas.add(text("soft", x - 3, bottom + 18, "and " + ", ".join(said), 10, _INSIDE))
-    return bottom + 3 + 18 * bool(beside)
+    return bottom + 3 + (18 if beside else 0)
 
 
 def _device(canvas: Canvas, fabric: Fabric, device: int, style: str, place: tuple[float, float, float]) -> None:

@@ -59,13 +59,14 @@ def faceplate_drawing(fabric: Fabric, most: int, linked: bool = False) -> Canvas
 
 
 def _switch(canvas: Canvas, fabric: Fabric, sample: Sample, rows: slice) -> None:
-    switch, top, ports = sample.first, canvas.height + 28 * bool(canvas.height), port_map(fabric)
+    switch, ports = sample.first, port_map(fabric)
+    top = canvas.height + 28 if canvas.height else 0
     front, name, role = plate(fabric, int(fabric.devices.model[switch])), fabric.names[switch], fabric.role_of(switch)
     canvas.thing("", name, address("device", name), text("bold", 0, top + 12, name, 13, canvas.width * 0.45))
     rack, facts = int(fabric.devices.rack[switch]), [fabric.model_of(switch).name]
     facts += [f"{fabric.networks[role.network].name}.{role.name}"] if role.network >= 0 else []
     facts += [f"rack {fabric.site.rack_names[rack]}"] if rack >= 0 else []
-    facts += [f"one of {sample.copies:,} laid out alike"] * (sample.copies > 1)
+    facts += [f"one of {sample.copies:,} laid out alike"] if sample.copies > 1 else []
     canvas.add(text("soft end", canvas.width, top + 12, " · ".join(facts), 11, canvas.width * 0.5))
     top += 21
     canvas.add(rect("cabinet", 0, top, front.width, front.height, 6))
@@ -109,7 +110,9 @@ def _run(fabric: Fabric, rows: list[int]) -> str:
     ports = port_map(fabric)
     first, last = (fabric.ports.label[ports.port[row]] for row in (rows[0], rows[-1]))
     use, _, gbps = _run_key(fabric, rows[0])
-    links = words.count(len(rows), _USES[_STYLES[use]].replace("other ", "")) + f" at {words.speed(gbps)}" * bool(gbps)
+    links = words.count(len(rows), _USES[_STYLES[use]].replace("other ", ""))
+    speed = f" at {words.speed(gbps)}" if gbps else ""
     far = np.unique(ports.peer_device[rows])
-    many = f" ({len(far):,} devices)" * (len(far) > 1)
-    return f"{first if len(rows) == 1 else f'{first} to {last}'}:  {links} to {name_range(fabric, far)}{many}"
+    many = f" ({len(far):,} devices)" if len(far) > 1 else ""
+    run = first if len(rows) == 1 else f"{first} to {last}"
+    return f"{run}:  {links}{speed} to {name_range(fabric, far)}{many}"

@@ -51,8 +51,11 @@ def floor_drawing(fabric: Fabric, linked: bool = False) -> Canvas | None:
         canvas.width, canvas.height = max(canvas.width, left + plan.width, 560), max(canvas.height, top + plan.height)
         left += plan.width + _APART
     entries = [(f"heat{n}", band or "no power known") for n, band in kilowatts.bands(loads.devices > 0, " kW")]
-    entries += [("planned", "kept for a later phase")] * bool((planned & (loads.devices == 0)).any())
-    canvas.legend([("", "Racks"), *entries] + [("wire marker", "holds switches")] * bool(switches.any()))
+    if (planned & (loads.devices == 0)).any():
+        entries.append(("planned", "kept for a later phase"))
+    if switches.any():
+        entries.append(("wire marker", "holds switches"))
+    canvas.legend([("", "Racks"), *entries])
     if len(laid):
         canvas.legend(_tray_legend(fabric, laid, percent))
     return canvas
@@ -76,10 +79,11 @@ class _Scale:
 def _subtitle(fabric: Fabric) -> str:
     loads = rack_loads(fabric)
     said = words.count(int(np.count_nonzero(loads.devices)), "rack")
-    said += f"; the fullest draws {words.power(loads.watts.max())}" * bool(loads.watts.any())
+    if loads.watts.any():
+        said += f"; the fullest draws {words.power(loads.watts.max())}"
     if any(role.imported for role in fabric.roles):
         return f"{said}. Imported racks with no stated position stand in order of name."
-    assumed = "The design has no hall, so this floor is assumed. " * fabric.site.assumed
+    assumed = "The design has no hall, so this floor is assumed. " if fabric.site.assumed else ""
     return f"{said}. {assumed}Rows are drawn closer than they stand."
 
 
@@ -108,12 +112,12 @@ def _tray_legend(fabric: Fabric, laid: Ints, percent: _Scale) -> list[tuple[str,
     trays, limit, hall = segments(fabric), fabric.design.floor.tray_fill, fabric.site.racks.hall
     bands = percent.bands((trays.cables > 0) & (trays.fill <= limit), "% full")
     entries = [("", "Trays"), *((f"wire fill{n}", band) for n, band in bands if n)]
-    entries += [("wire over", f"past the limit of {limit:.0%}")] * bool((trays.fill > limit).any())
+    if (trays.fill > limit).any():
+        entries.append(("wire over", f"past the limit of {limit:.0%}"))
     entries.append(("", f"The fullest is {_load(fabric, int(trays.fill.argmax()))}."))
     if unsized := [tray for tray in trays_of(fabric)[: len(fabric.site.halls)] if "tray_width" not in tray.stated]:
-        entries.append(
-            ("", f"Trays of no stated width are taken as {unsized[0].tray_width * 1000:.0f} mm wide, and not checked.")
-        )
+        millimetres = unsized[0].tray_width * 1000
+        entries.append(("", f"Trays of no stated width are taken as {millimetres:.0f} mm wide, and not checked."))
     crossings = laid[hall[trays.a[laid]] != hall[trays.b[laid]]].tolist()
     return entries + [("", f"○ Crossing from {_load(fabric, segment)}.") for segment in crossings]
 
@@ -121,7 +125,7 @@ def _tray_legend(fabric: Fabric, laid: Ints, percent: _Scale) -> list[tuple[str,
 def _hall(canvas: Canvas, fabric: Fabric, plan: HallPlan) -> None:
     loads, table = rack_loads(fabric), fabric.site.racks
     watts, name = float(loads.watts[plan.racks].sum()), f"hall {fabric.site.halls[plan.hall].name}"
-    facts = [words.count(int(np.count_nonzero(loads.devices[plan.racks])), "rack"), *[words.power(watts)][: watts > 0]]
+    facts = _count_and_power(int(np.count_nonzero(loads.devices[plan.racks])), "rack", watts)
     canvas.add(rect("frame", 0, 0, plan.width, plan.height, 9))
     canvas.add(text("bold", 12, 20, name, 13, plan.width * 0.4))
     canvas.add(text("soft end", plan.width - 12, 20, " · ".join(facts), 11, plan.width * 0.5))
@@ -129,13 +133,13 @@ def _hall(canvas: Canvas, fabric: Fabric, plan: HallPlan) -> None:
         canvas.add(text("soft", 12, plan.y(y) + 3.5, f"row {row}", 10))
 
 
+def _count_and_power(count: int, noun: str, watts: float) -> list[str]:
+    return [words.count(count, noun), words.power(watts)] if watts else [words.count(count, noun)]
+
+
 def _footprint(fabric: Fabric, plan: HallPlan, rack: int) -> Markup:
-    x, y, width, depth = (
-        plan.x(fabric.site.racks.x[rack]),
-        plan.y(fabric.site.racks.y[rack]),
-        plan.rack_width,
-        plan.rack_depth,
-    )
+    x, y = plan.x(fabric.site.racks.x[rack]), plan.y(fabric.site.racks.y[rack])
+    width, depth = plan.rack_width, plan.rack_depth
     return rect("body", x - width / 2, y - depth / 2, width, depth, 2 if width > 12 else None)
 
 
@@ -156,5 +160,5 @@ def _rack(canvas: Canvas, fabric: Fabric, plan: HallPlan, rack: int, kilowatts: 
     elif depth > 30:
         turned = f"translate({short(x + 3)} {short(y - 1.5)}) rotate(-90)"
         parts.append(tag("g", "", text("middle", 0, 0, name, 8.5, depth - 5), transform=turned))
-    facts = [words.count(int(loads.devices[rack]), "device"), *[words.power(watts)][: watts > 0]]
+    facts = _count_and_power(int(loads.devices[rack]), "device", watts)
     canvas.thing(f"heat{kilowatts.shades[rack]}", f"{name}: {', '.join(facts)}", rack_address(fabric, rack), parts)

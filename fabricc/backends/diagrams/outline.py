@@ -146,7 +146,7 @@ def _frame(network: Structure, blocks: list[Block], detail: Detail) -> Frame:
     frame.needs = {row: _least(network, banks, row) for row, banks in frame.banks.items()}
     over = [need for row, need in frame.needs.items() if row > frame.floor]
     columns = _columns(frame)
-    caption = min(text_width(frame.label, 12), 200) + text_width(frame.badge, 11) + 24 * bool(frame.badge)
+    caption = min(text_width(frame.label, 12), 200) + text_width(frame.badge, 11) + (24 if frame.badge else 0)
     frame.least = max(sum(columns) + GAP * (len(columns) - 1), *over, caption + 8, 3 * SLOT) + 2 * PAD
     return frame
 
@@ -156,7 +156,9 @@ def _least(network: Structure, banks: list[Ints], row: int) -> float:
         # Each has its role written under it.
         names = (sort_name(network, bank) for bank in banks)
         return len(banks) * min(max(2 * SLOT, *(text_width(name, 10) + 4 for name in names)), 100)
-    return SLOT * sum(min(len(bank), 3) if len(banks) < 3 else 1.15 if len(bank) > 1 else 1 for bank in banks)
+    if len(banks) < 3:
+        return SLOT * sum(min(len(bank), 3) for bank in banks)
+    return SLOT * sum(1.15 if len(bank) > 1 else 1 for bank in banks)
 
 
 def _columns(frame: Frame) -> list[float]:

@@ -29,7 +29,8 @@ def plate(fabric: Fabric, model: int) -> Plate:
     pitch, ports = min(_WIDTH / in_band, _WIDEST_CAGE), {}
     for mode in modes:
         down = 1 if mode.split <= 2 else 2
-        across, apart = math.ceil(mode.split / down), _APART * groups.index(mode.group.name) * (columns == in_band)
+        across = math.ceil(mode.split / down)
+        apart = _APART * groups.index(mode.group.name) if columns == in_band else 0
         width, height = (pitch - _GAP) / across, _CAGE_HEIGHT / down
         for port in range(mode.start, mode.start + mode.size):
             (band, column), lane = divmod(int(face.column[port]), in_band), int(fabric.ports.lane[port])

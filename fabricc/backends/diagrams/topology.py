@@ -83,7 +83,7 @@ def _frame(canvas: Canvas, shown: Outline, frame: Frame, depth: int, top: float,
         canvas.add(rect(style, x + behind, top + behind, frame.width, bottom - top, 9))
     canvas.add(rect(style, x, top, frame.width, bottom - top, 9))
     canvas.badge(x + frame.width - PAD, bottom - 23, frame.badge)
-    room = frame.width - 2 * PAD - text_width(frame.badge, 11) - 22 * bool(frame.badge) - 4
+    room = frame.width - 2 * PAD - text_width(frame.badge, 11) - (22 if frame.badge else 0) - 4
     parts = text("bold", x + PAD + 2, bottom - 10, frame.label, 12, room)
     page = address("block", view.fabric.networks[view.network].name, frame.blocks[0].path)
     canvas.thing("", frame.blocks[0].path, page, parts)
@@ -97,7 +97,8 @@ def _wires(canvas: Canvas, shown: Outline, rows: dict[int, float]) -> None:
         paths[wire.side, row, wire.rail].append(_path(shown, wire, rows))
         between[row] += 1
     for (side, row, rail), pieces in sorted(paths.items()):
-        style = "side" if side else rail_style(rail) + " dense" * (between[row] > _DENSE)
+        weight = " dense" if between[row] > _DENSE else ""
+        style = "side" if side else rail_style(rail) + weight
         canvas.add(tag("path", f"wire {style}", d="".join(pieces)))
 
 
@@ -168,11 +169,12 @@ def _box(canvas: Canvas, shown: Outline, box: Box, y: float, lines: list[str]) -
         size = max(7.0, min(10.0, (box.width - 3) / text_width(said, 1)))
         ink = "middle light" if style.startswith("rail") else "middle"
         at = y + _BOX / 2 + 3.5 + 12 * n - 6 * (len(lines) - 1)
-        parts.append(text(ink + " bold" * (many and n == len(lines) - 1), middle, at, said, size, box.width - 2))
-    tip = (
-        f"{captions.name_range(fabric, box.devices)} ({len(box.devices):,} × {captions.models_of(fabric, box.devices)})"
-    )
-    canvas.thing(style, tip.replace("(1 × ", "("), address("device", fabric.names[box.devices[0]]), parts)
+        if many and n == len(lines) - 1:
+            ink += " bold"
+        parts.append(text(ink, middle, at, said, size, box.width - 2))
+    count = f"{len(box.devices):,} × " if many else ""
+    tip = f"{captions.name_range(fabric, box.devices)} ({count}{captions.models_of(fabric, box.devices)})"
+    canvas.thing(style, tip, address("device", fabric.names[box.devices[0]]), parts)
 
 
 def _legend(shown: Outline) -> list[tuple[str, str]]:
@@ -182,5 +184,5 @@ def _legend(shown: Outline) -> list[tuple[str, str]]:
     if any(len(frame.blocks) > 1 for frame, _ in shown.whole.walk()):
         entries.append(("", "A stack of frames is drawn once."))
     if any(len(box.devices) > 1 for box in shown.boxes):
-        entries.append(("", "A box with + or × holds that many devices."))
+        entries.append(("", "A box with + or × holds that many devices, and has the lines of them all."))
     return entries

@@ -13,6 +13,7 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
 
 _TYPES = {"cat6": "cat6", "dac": "dac-passive", "acc": "dac-active", "aoc": "aoc", "mmf": "mmf", "smf": "smf"}
+_CONNECTORS = {"MPO": "mpo", "LC": "lc", "RJ45": "8p8c"}
 _BREAKOUTS = (2, 4, 6, 8)
 _SIDES = [f"side_{side}_{column}" for side in "ab" for column in ("device", "type", "name")]
 
@@ -42,9 +43,8 @@ class Cabling:
             details = self._details(cable)
             rows += ((*ends, site, site, *details) for ends in self._terminations(list(legs)))
         bare = links.take(links.built & (links.cable < 0) & (links.kind != LinkKind.INTERNAL))
-        for a, p, b, q in zip(
-            *(c.tolist() for c in (bare.a_device, bare.a_port, bare.b_device, bare.b_port)), strict=True
-        ):
+        columns = (bare.a_device, bare.a_port, bare.b_device, bare.b_port)
+        for a, p, b, q in zip(*(column.tolist() for column in columns), strict=True):
             ends = (*self._side([End(a, p, False)]), *self._side([End(b, q, False)]), None)
             rows.append((*ends, site, site, None, "connected", None, None, None, None))
         details_headings = ("type", "status", "label", "length", "length_unit", "description")
@@ -117,10 +117,8 @@ class Cabling:
     def _side(self, ends: list[End]) -> tuple[str, str, str]:
         if len({end.passes for end in ends}) > 1:
             raise NotApplicable(f"the cable at {self._fabric.end(*ends[0][:2])} ends at both a panel and a device")
-        devices, ports = (
-            (self._fabric.names[end.device] for end in ends),
-            (self._interfaces.names[e.port] for e in ends),
-        )
+        devices = (self._fabric.names[end.device] for end in ends)
+        ports = (self._interfaces.names[end.port] for end in ends)
         return ",".join(devices), "dcim.frontport" if ends[0].passes else "dcim.interface", ",".join(ports)
 
     def _rear_side(self, ends: list[End]) -> tuple[str, str, str]:
@@ -128,9 +126,7 @@ class Cabling:
         fabric, labels = self._fabric, self._interfaces.names
         panel, name = fabric.names[ends[0].device], f"rear {labels[ends[0].port]}"
         NAME.require((labels[end.port] for end in ends), "port name")
-        kind = {"MPO": "mpo", "LC": "lc", "RJ45": "8p8c"}.get(
-            fabric.ports.mode_of(ends[0].port).group.cage.name, "other"
-        )
+        kind = _CONNECTORS.get(fabric.ports.mode_of(ends[0].port).group.cage.name, "other")
         self._rear.append((panel, name, kind, len(ends)))
         self._front += ((panel, labels[end.port], kind, 1, name, n) for n, end in enumerate(ends, 1))
         return panel, "dcim.rearport", name

@@ -108,16 +108,5 @@ class Inventory:
             notes.append(
                 f"`netbox` gives no U for {words.count(unplaced, 'device')} of unknown height, or in another's way"
             )
-        headings = (
-            "name",
-            "role",
-            "manufacturer",
-            "device_type",
-            "status",
-            "site",
-            "location",
-            "rack",
-            "position",
-            "face",
-        )
-        return Records(headings, rows)
+        what = ("name", "role", "manufacturer", "device_type", "status")
+        return Records((*what, "site", "location", "rack", "position", "face"), rows)

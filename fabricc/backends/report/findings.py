@@ -28,14 +28,8 @@ def checks(fabric: Fabric, diagnostics: Sequence[Diagnostic]) -> Markup:
         items.append(_item("good", "holds", (tag("p", "", tag("code", "", " ".join(said.split()))) for said in met)))
     raised = {diagnostic.code for diagnostic in diagnostics}
     if quiet := [check.code for check in every_check() if check.code not in raised]:
-        items.append(
-            _item(
-                "good",
-                "clear",
-                "These found nothing, or do not apply: ",
-                ((tag("code", "", code), " ") for code in quiet),
-            )
-        )
+        codes = ((tag("code", "", code), " ") for code in quiet)
+        items.append(_item("good", "clear", "These found nothing, or do not apply: ", codes))
     return tag("ul", "card findings", items)
 
 
@@ -48,8 +42,9 @@ def _finding(diagnostic: Diagnostic) -> Markup:
     place = f" · {PurePath(diagnostic.file).name}:{diagnostic.line}" if diagnostic.file else ""
     more = filter(None, (diagnostic.label, *diagnostic.examples, diagnostic.help))
     head = tag("p", "", prose(diagnostic.message), " ", tag("small", "", diagnostic.code + place))
-    kind = ("warning", "waived") if "(waived: " in diagnostic.message else (diagnostic.severity,) * 2
-    return _item(*kind, head, (tag("p", "soft", prose(line)) for line in more))
+    waived = diagnostic.severity == "note" and "(waived: " in diagnostic.message
+    style, word = ("warning", "waived") if waived else (diagnostic.severity, diagnostic.severity)
+    return _item(style, word, head, (tag("p", "soft", prose(line)) for line in more))
 
 
 def failures(fabric: Fabric) -> Iterator[Markup]:

@@ -65,7 +65,6 @@ def _subtitle(fabric: Fabric, lengths: Floats, sources: Ints) -> str:
     if len(lengths) in counts:
         origins = f"all {LengthSource(counts.index(len(lengths))).name.lower()}"
     unknown = int(np.count_nonzero(fabric.cables.built)) - len(lengths)
-    total = (
-        f"{words.count(len(lengths), 'cable')} by ordered length, {words.number(float(lengths.sum()), 0)} m together"
-    )
-    return f"{total}; {origins}." + f" {words.subject(unknown, 'other', 'have')} no known length." * bool(unknown)
+    metres = words.number(float(lengths.sum()), 0)
+    others = f" {words.subject(unknown, 'other', 'have')} no known length." if unknown else ""
+    return f"{words.count(len(lengths), 'cable')} by ordered length, {metres} m together; {origins}.{others}"

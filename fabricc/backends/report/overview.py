@@ -98,17 +98,16 @@ def _facts(own: NetworkFigures) -> dict[str, str]:
 def _bill(fabric: Fabric) -> Markup:
     headings = ("Network", "Category", "Part", ">Length", ">Quantity", ">Spares", "Order code", ">Price of one")
     parts = groupby(bill(fabric), lambda line: line[:3])
-    return table(
-        (*headings, "Its figures are"), (_line(line, not n) for _, same in parts for n, line in enumerate(same))
-    )
+    rows = (_line(line, first=n == 0) for _, same in parts for n, line in enumerate(same))
+    return table((*headings, "Its figures are"), rows)
 
 
 def _line(line: Line, first: bool) -> list[Content]:
     """Only the first length of a part describes it."""
     description = (tag("strong", "", line.part), tag("small", "below", line.description))
     return [
-        line.network * first,
-        line.category * first,
+        line.network if first else "",
+        line.category if first else "",
         description if first else tag("span", "soft", line.part),
         f"{words.number(line.length_m)} m" if line.length_m else "",
         f"{line.quantity:,}",

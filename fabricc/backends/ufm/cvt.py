@@ -42,7 +42,7 @@ def cvt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
 def second_ports(ends: Ends) -> str:
     """Why the tool cannot be told of some host ports, or nothing."""
     groups = port_groups(ends.fabric, (port for port, adapter in ends.adapters.items() if adapter.port > 1))
-    return f"it knows only an adapter's first port, and {groups} uses others" * bool(groups)
+    return f"it knows only an adapter's first port, and {groups} uses others" if groups else ""
 
 
 def switch_ports(ends: Ends) -> list[str]:

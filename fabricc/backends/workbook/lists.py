@@ -73,9 +73,12 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> No
         **_end(fabric, "A ", cables.a_device[rows], cables.a_port[rows]),
         **_end(fabric, "B ", cables.b_device[rows], cables.b_port[rows]),
     }
-    hall = ("hall",) * (len(fabric.site.halls) > 1)
-    device = ("device",) * any((ends[f"{end} U"].rows < 0).any() for end in ENDS)  # else the rack and U tell which
-    shown = [f"{end} {field}" for end in ENDS for field in (*hall, "rack", "U", "side", *device, "port")]
+    fields = ["hall", "rack", "U", "side", "device", "port"]
+    if len(fabric.site.halls) < 2:
+        fields.remove("hall")
+    if all((ends[f"{end} U"].rows >= 0).all() for end in ENDS):
+        fields.remove("device")  # the rack and U tell which it is
+    shown = [f"{end} {field}" for end in ENDS for field in fields]
     sheet = {
         "Bundle": Column(bundled.names, bundle),
         "No.": numbers(bundled.sequence[rows]),
@@ -109,22 +112,24 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
     rows = rows[np.lexsort((*within, stations(fabric)[device]))]
     device, port, cable, far = plug.device[rows], plug.port[rows], plug.cable[rows], plug.far[rows]
     near, other = _end(fabric, "", device, port), _end(fabric, "Far ", plug.device[far], plug.port[far])
-    module, halls = near["Module"], len(fabric.site.halls) > 1
+    module = near["Module"]
     again = (module.rows >= 0) & ~_starts(fabric.cages(device, port))
     end, first = factorize(plug.end[rows], plug.leg[rows])
     ends = [f"{ENDS[plug.end[row]]}{plug.leg[row] or ''}" for row in rows[first].tolist()]
     rail = np.where(plug.far_ends[rows] > 1, _rails(fabric)[cable], link_rails(fabric)[plug.link[rows]])
     sheet = {
-        **{heading: near[heading] for heading in (*("Hall",) * halls, "Rack", "U", "Device", "Side")},
+        **{heading: near[heading] for heading in ("Hall", "Rack", "U", "Device", "Side")},
         "Port": Column(plug.labels, plug.label[rows]),
         "Module": Column([*module.values, "(same module)"], np.where(again, len(module.values), module.rows)),
         schema.ID: Column(fabric.cable_ids, cable),
         schema.END: Column(ends, end),
         "Rail": _positive(rail),
-        **{heading: other[heading] for heading in (*("Far hall",) * halls, *schema.FAR_END[:3])},
+        **{heading: other[heading] for heading in ("Far hall", *schema.FAR_END[:3])},
         "Far port": Column(plug.labels, np.where(plug.far_ends[far] > 1, plug.far_port[rows], plug.label[far])),
         **_stock(fabric, cable),
     }
+    if len(fabric.site.halls) < 2:
+        del sheet["Hall"], sheet["Far hall"]
     crew = {name: entries[name].take(cable) for name in schema.CONNECT_CREW if name != schema.CONNECTED}
     add_table(
         book,

@@ -16,10 +16,8 @@ def tray_table(fabric: Fabric) -> Sheet:
     rows = np.flatnonzero(found.cables)
     sheet = {}
     for end, racks in (("From", found.a[rows]), ("To", found.b[rows])):
-        sheet[f"{end} hall"], sheet[f"{end} rack"] = (
-            Column(halls, site.racks.hall[racks]),
-            Column(site.rack_names, racks),
-        )
+        sheet[f"{end} hall"] = Column(halls, site.racks.hall[racks])
+        sheet[f"{end} rack"] = Column(site.rack_names, racks)
     sheet["Length (m)"], sheet["Cables"] = numbers(found.metres[rows], places=1), numbers(found.cables[rows])
     sheet["Fill (%)"] = numbers(found.fill[rows] * 100, places=1)
     return sheet if len(rows) else {}

@@ -78,8 +78,10 @@ def used(column: Column) -> tuple[list[Cell], Ints]:
     present[column.rows] = True
     rows, places = np.flatnonzero(present), np.empty(len(present), np.int32)
     places[rows] = np.arange(len(rows))
-    empty = int(present[-1])
-    return [*map(values.__getitem__, rows[: len(rows) - empty].tolist()), *[None] * empty], places[column.rows]
+    found = list(map(values.__getitem__, rows[rows < len(values)].tolist()))
+    if present[-1]:
+        found.append(None)
+    return found, places[column.rows]
 
 
 def rows_xml(grid: Grid, first_row: int, strings: Strings) -> Iterator[str]:

@@ -48,12 +48,8 @@ def add_table(
     size, blank, fills = row_count(sheet), blank or {}, fills or {}
     empty = Column((), np.full(size, -1, np.int8))
     sheet = {**sheet, **{heading: empty for heading in blank if heading not in sheet}}
-    widths, styles, heights, heading_lines = (
-        [],
-        [],
-        np.full(size, _WRITING_HEIGHT if blank else _ROW_HEIGHT, np.int16),
-        1,
-    )
+    widths, styles, heading_lines = [], [], 1
+    heights = np.full(size, _WRITING_HEIGHT if blank else _ROW_HEIGHT, np.int16)
     for heading, column in sheet.items():
         values, codes = used(column)
         longest = sorted(map(str, filter(None, values)), key=len)[-20:]

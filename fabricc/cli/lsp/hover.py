@@ -22,17 +22,16 @@ def hover(cursor: Cursor, declaration: Declaration | None, fabric: Fabric | None
     for role in fabric.roles:
         here = (role.span.source.name, role.span.line) == (declaration.span.source.name, declaration.span.line)
         if here and role.name == name and role.count:
-            return (
-                _tier(fabric, role)
-                if role.sizing
-                else _counted(fabric, role) + f" of {fabric.model_of(role.start).name}"
-            )
+            if role.sizing:
+                return _tier(fabric, role)
+            return f"{_counted(fabric, role)} of {fabric.model_of(role.start).name}"
     return None
 
 
 def _counted(fabric: Fabric, role: Role) -> str:
     built = int(fabric.devices.built[role.rows].sum())
-    return words.count(role.count, role.name if role.sizing else "node") + f" ({built:,} built)" * (built < role.count)
+    planned = words.count(role.count, role.name if role.sizing else "node")
+    return f"{planned} ({built:,} built)" if built < role.count else planned
 
 
 def _tier(fabric: Fabric, role: Role) -> str:
@@ -45,17 +44,19 @@ def _tier(fabric: Fabric, role: Role) -> str:
     head = [_counted(fabric, role)]
     if widths := sizing.links_to_each:
         links = words.count(widths[0], "link") if len(widths) == 1 else f"{widths[0]} to {widths[-1]} links"
-        head.append(
-            f"{links} to each {words.listed(lower.name for lower in below)}" + " in its group" * (sizing.groups > 1)
-        )
+        within = " in its group" if sizing.groups > 1 else ""
+        head.append(f"{links} to each {words.listed(lower.name for lower in below)}{within}")
     if ratio := max(float(view.ratios[tier.rows].max()) for tier in ([role] if sizing.uplinks else below)):
         head.append(words.ratio(ratio))
     cells = f"{words.count(sizing.cells, 'cell')} (per {', '.join(role.scope)}), each" if role.scope else "one cell"
-    why = "as stated" if role.tier.count else "the fewest that fit" + " and wire evenly" * bool(widths)
+    fewest = "the fewest that fit and wire evenly" if widths else "the fewest that fit"
+    why = "as stated" if role.tier.count else fewest
     ports = f"{sizing.downlinks} down at {words.listed(map(words.speed, sizing.down_gbps))}"
-    ports += f", {sizing.uplinks} up at {words.speed(sizing.up_gbps)}" * bool(sizing.uplinks)
+    if sizing.uplinks:
+        ports += f", {sizing.uplinks} up at {words.speed(sizing.up_gbps)}"
     lines = [f"{cells} of {sizing.most_in_cell} × {role.tier.model.name}, {why}", f"the fullest has {ports}"]
-    lines += [f"{sizing.groups} groups in each cell"] * (sizing.groups > 1)
+    if sizing.groups > 1:
+        lines.append(f"{sizing.groups} groups in each cell")
     return "\n".join([f"**{', '.join(head)}**", "", *(f"- {line}" for line in lines)])
 
 

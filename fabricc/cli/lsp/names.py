@@ -56,11 +56,9 @@ class Names:
         if keyword == "allow":
             return {code: text.partition("\n")[0] for code, text in explanations().items()}
         if cursor.before.rstrip().endswith(":"):
-            return (
-                dict.fromkeys(PROTOCOLS, "")
-                if keyword == "network"
-                else self._of(_MODEL_OF.get(keyword, keyword), "param")
-            )
+            if keyword == "network":
+                return dict.fromkeys(PROTOCOLS, "")
+            return self._of(_MODEL_OF.get(keyword, keyword), "param")
         if keyword == "require":
             outer = self._of("tier") | dict.fromkeys(_NETWORK_FIGURES, "figure")
             return outer if cursor.outer_level else self._of("network", "param") | dict.fromkeys(_FIGURES, "figure")
@@ -71,8 +69,10 @@ class Names:
             return {found.name: found.keyword for found in inside}
         if keyword == "param":
             return self._of("param", "server", "switch", "system")
-        selects = keyword in ("omit", "set", "attach", "link", "place") or re.search(r"\sover\s", cursor.before)
-        return self._of("unit", "node", "network", "tier", *["hall"] * (keyword == "place")) if selects else {}
+        if keyword == "place":
+            return self._of("unit", "node", "network", "tier", "hall")
+        selects = keyword in ("omit", "set", "attach", "link") or re.search(r"\sover\s", cursor.before)
+        return self._of("unit", "node", "network", "tier") if selects else {}
 
     def _of(self, *keywords: str) -> dict[str, str]:
         return {
