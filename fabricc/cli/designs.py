@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fabricc.cli import UsageError
+from fabricc.cli.options import comma_separated
 from fabricc.cli.terminal import progress, show_diagnostics
 from fabricc.compiler import Compilation, compile_path
 from fabricc.design.loader import BadParam
@@ -14,15 +15,7 @@ from fabricc.ir.fabric import Fabric
 
 def add_design_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="the design, a .fab file")
-    add_params_argument(parser)
-
-
-def add_params_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-D", dest="params", action="append", default=[], metavar="NAME=VALUE", help="override a param")
-
-
-def add_format_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="json prints one object")
 
 
 def parse_params(pairs: Sequence[str]) -> dict[str, str]:
@@ -35,7 +28,7 @@ def parse_params(pairs: Sequence[str]) -> dict[str, str]:
 def parse_formats(lists: Sequence[str] | None) -> list[str] | None:
     from fabricc.backends.emit import chosen_formats
 
-    names = [name.strip().lower() for listed in lists or () for name in listed.split(",")] or None
+    names = [name.lower() for name in comma_separated(lists)] or None
     try:
         chosen_formats(names)
     except ValueError as failure:

@@ -9,7 +9,8 @@ from fabricc.analysis.failures import Failure, failure_of, worst_failures
 from fabricc.analysis.failures.named import links_lost_with
 from fabricc.analysis.lookup import NotFound
 from fabricc.cli import UsageError
-from fabricc.cli.designs import add_design_arguments, add_format_argument, sound_fabric
+from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.cli.options import add_format_argument, comma_separated
 from fabricc.cli.terminal import aligned, progress
 from fabricc.diagnostics import words
 
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     with progress() as step:
         step("working out the losses")
         if args.down:
-            names = [name.strip() for listed in args.down for name in listed.split(",")]
+            names = comma_separated(args.down)
             try:
                 lost = np.unique(np.concatenate([links_lost_with(fabric, name) for name in names]))
             except NotFound as failure:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fabricc.backends.folder import write_file
-from fabricc.backends.job import Output
 from fabricc.cli import UsageError
 from fabricc.cli.designs import sound_fabric
+from fabricc.cli.options import refuse_to_overwrite
 from fabricc.cli.overview import overview
 from fabricc.cli.terminal import progress, show_diagnostics
 from fabricc.diagnostics import Log, words
@@ -45,7 +45,9 @@ def run(args: argparse.Namespace) -> int:
     show_diagnostics(sorted(log.diagnostics, key=lambda found: (found.file or "", found.line or 0)))
     if not outputs:
         return 1
-    _refuse_to_overwrite(args.folder, outputs)
+    for output in outputs:
+        way_out = "import into another folder, or delete it"
+        refuse_to_overwrite(args.folder / output.path, str(output.content), way_out)
     args.folder.mkdir(parents=True, exist_ok=True)
     for output in outputs:
         write_file(args.folder / output.path, output.content)
@@ -64,11 +66,3 @@ def _columns(pairs: Sequence[str]) -> dict[str, str]:
             raise UsageError(f"--column: there is no field `{name}`; {words.suggest(name, FIELDS, 'there are')}")
         columns[name] = heading
     return columns
-
-
-def _refuse_to_overwrite(folder: Path, outputs: Sequence[Output]) -> None:
-    """An imported design is the user's to edit, so another import must not replace it."""
-    for output in outputs:
-        path = folder / output.path
-        if path.exists() and not (path.is_file() and path.read_bytes() == str(output.content).encode()):
-            raise UsageError(f"{path} exists, and would be lost; import into another folder, or delete it")

@@ -11,6 +11,7 @@ from textwrap import fill
 from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
 from fabricc.cli.hardware import add_hardware_argument, read_catalog
+from fabricc.cli.options import add_format_argument, refuse_to_overwrite
 from fabricc.cli.terminal import aligned, progress, show_diagnostics
 from fabricc.diagnostics import Fault, error, words
 from fabricc.planner import BadRequest, Candidate, Kit, NoPlan, choose_kit, plan
@@ -34,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--grow-to", type=_count, metavar="N", help="size the fabric for this many GPUs, and build only part")
     add_hardware_argument(parser)
     add("--pick", type=_count, metavar="N", help="choose the listed design of N GPUs (default: the least that will do)")
-    add("-o", "--output", type=Path, metavar="FILE", help="write the chosen design to this new .fab file")
-    add("--format", choices=("text", "json"), default="text", help="json prints one object (default: text)")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the chosen design to this new .fab file")
+    add_format_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -61,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
     chosen = _chosen(found, args.gpus, args.pick)
     show_diagnostics(chosen.warnings)
     if args.output:
-        _write(args.output, chosen.text)
+        refuse_to_overwrite(args.output, chosen.text, "remove it, or name another file")
+        args.output.parent.mkdir(parents=True, exist_ok=True)
+        write_file(args.output, chosen.text)
     if args.format == "json":
         print(json.dumps({"designs": [_record(one, one is chosen) for one in found]}, indent=2))
     else:
@@ -86,14 +89,6 @@ def _chosen(found: list[Candidate], gpus: int, pick: int | None) -> Candidate:
         if candidate.figures.gpus == pick or (pick is None and candidate.figures.gpus >= gpus):
             return candidate
     raise UsageError(f"--pick {pick}: the designs have {words.listed((one.figures.gpus for one in found), 'or')} GPUs")
-
-
-def _write(path: Path, text: str) -> None:
-    """A design that is there already may hold hours of work, so it is never replaced."""
-    if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == text.encode()):
-        raise UsageError(f"{path} exists already; remove it, or name another file")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_file(path, text)
 
 
 def _record(candidate: Candidate, chosen: bool) -> dict[str, object]:

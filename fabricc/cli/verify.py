@@ -9,6 +9,7 @@ from pathlib import Path
 from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
+from fabricc.cli.options import add_format_argument, comma_separated
 from fabricc.cli.terminal import progress
 from fabricc.diagnostics import limits, read_bytes, words
 from fabricc.field.verify import verify
@@ -30,20 +31,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a node-name map, or a folder of these; "
         "DEVICE=FILE says whose LLDP table a file is",
     )
-    parser.add_argument(
-        "--network", action="append", default=[], metavar="NAME", help="verify only this network; may be repeated"
-    )
+    parser.add_argument("--network", action="append", metavar="A,B", help="verify only these networks (default: all)")
     parser.add_argument("--ignore-speed", action="store_true", help="do not compare speeds, as for a simulator")
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format_argument(parser)
     parser.add_argument(
-        "-o", dest="output", type=Path, metavar="FILE.xlsx", help="also write the punch list, a workbook by rack"
+        "-o", dest="output", type=Path, metavar="FILE", help="also write the punch list, by rack, to this .xlsx file"
     )
 
 
 def run(args: argparse.Namespace) -> int:
     fabric, _ = sound_fabric(args.file, args.params, quiet=True)
     known = [network.name for network in fabric.networks]
-    networks = [name.strip() for names in args.network for name in names.split(",")]
+    networks = comma_separated(args.network)
     for name in networks:
         if name not in known:
             raise UsageError(f"the design has no network `{name}`; {words.suggest(name, known, 'it has')}")
