@@ -71,13 +71,8 @@ def _device(fabric: Fabric, found: Found) -> str:
         (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]
         length = float(fabric.cables.length[cable]) if cable >= 0 else 0
         state = _metres(length) if links.built[link] else "reserved"
-        cells = (
-            fabric.ports.label[port],
-            ids.get(cable, ""),
-            state,
-            fabric.end(far, far_port),
-            full_place(fabric, far),
-        )
+        far_end = (fabric.end(far, far_port), full_place(fabric, far))
+        cells = (fabric.ports.label[port], ids.get(cable, ""), state, *far_end)
         rows.append(((int(fabric.ports.cage[port]), int(fabric.ports.lane[port])), cells))
     head = f"{fabric.names[device]}: {fabric.model_of(device).name}, {full_place(fabric, device)}"
     if not fabric.devices.built[device]:

@@ -64,11 +64,7 @@ def _tables(fabric: Fabric) -> dict[str, dict[str, NDArray[Any]]]:
             "a_module": fabric.module_parts(legs.a_device, legs.a_port),
             "b_module": fabric.module_parts(legs.b_device, legs.b_port),
         },
-        "unused": {
-            "device": ports.device[unused],
-            "port": ports.port[unused],
-            "reserved": ports.state[unused] == RESERVED,
-        },
+        "unused": {"device": ports.device[unused], "port": ports.port[unused], "reserved": reserved[unused]},
     }
 
 

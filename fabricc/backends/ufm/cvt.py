@@ -72,11 +72,8 @@ def _same(text: str | None, size: int) -> Column:
 
 def _nodes(ends: Ends, subnet: Subnet, devices: Ints) -> Sheet:
     fabric, nothing = ends.fabric, _same(None, len(devices))
-    (rack, u), model, is_switch = (
-        rack_and_u(ends, devices),
-        fabric.devices.model[devices],
-        ends.port_counts[devices] > 0,
-    )
+    rack, u = rack_and_u(ends, devices)
+    model, is_switch = fabric.devices.model[devices], ends.port_counts[devices] > 0
     models = [model.name for model in fabric.models]
     return {
         "FabricId": _same(subnet.name, len(devices)),
