@@ -27,6 +27,7 @@ from fabricc.passes.place.devices import place_nodes, place_switches
 from fabricc.passes.place.panels import add_panels
 from fabricc.passes.place.pdus import add_pdus, racks_needing_pdus
 from fabricc.passes.place.sheets import name_hosts
+from fabricc.passes.place.stated import check_selectors
 from fabricc.passes.route import route_links
 from fabricc.passes.wire.hand_links import add_hand_links
 
@@ -91,6 +92,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     _require_devices(fabric, log)
     fabric = name_hosts(add_panels(pin_parts(fabric), log), log)
     fabric = name_devices(fabric, log)
+    check_selectors(fabric, log)
     progress("routing cables")
     fabric = route_links(fabric, log)
     progress("choosing media")

@@ -186,9 +186,8 @@ class Reader:
         way_out = f"it goes like `{keyword} {_example(setting)}`"
         if isinstance(value, Quantity) and value.dimension == "throughput":
             way_out = "`GB/s` is gigabytes; write `G` or `Gb/s` for gigabits"
-        raise Fault(
-            error("invalid-value", f"`{keyword}` takes {wanted}, not {kind_of(value)}", node.span, help=way_out)
-        )
+        message = f"`{keyword}` takes {wanted}, not {kind_of(value)}"
+        raise Fault(error("invalid-value", message, node.span, help=way_out))
 
     def size(self, statement: Statement, least: int = 1) -> int | None:
         return None if statement.size is None else self.params.whole(statement.size, least, "a count")

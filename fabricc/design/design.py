@@ -98,7 +98,7 @@ def read_design(source: Source, overrides: Mapping[str, str], log: Log) -> Desig
     site = issued = None
     before = len(log.diagnostics)
     with log.recovering():
-        site = floor.read_floor(only(*floor.KEYWORDS), start, reader, catalog)
+        site = floor.read_floor(only(*floor.KEYWORDS), start, reader)
     floor_is_sound = all(found.severity != "error" for found in log.diagnostics[before:])
     with log.recovering():
         issued = paperwork.read_paperwork(only(*paperwork.KEYWORDS), start, reader)

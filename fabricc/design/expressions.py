@@ -57,7 +57,7 @@ class Params:
             way_out = words.suggest(value.text, self.values) or f"define it above this line: `param {value.text} = 4`"
             raise Fault(error("unknown-name", f"there is no param `{value.text}`", node.span, help=way_out))
         late = isinstance(value, Name) and value.text in self.values
-        way_out = f"`{node.span.text}` was set from a param that comes after it; move that one up" * late
+        way_out = f"`{node.span.text}` was set from a param that comes after it; move that one up" if late else ""
         raise Fault(error("invalid-value", f"expected a number, found {kind_of(value)}", node.span, help=way_out))
 
     def whole(self, node: Expression, least: int = 0, what: str = "this") -> int:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fabricc.design.blocks import Block, Reader, Setting, refuse_parts, settings_of
-from fabricc.design.catalog import Catalog
 from fabricc.design.hardware import MEDIA, Diameter, Item
 from fabricc.design.selectors import Selector, read_selector
 from fabricc.design.templates import Template
@@ -137,7 +136,7 @@ _FIELDS |= dict.fromkeys(_SHEETS, "sheets")
 KEYWORDS = (*_FIELDS, *settings_of(Floor))
 
 
-def read_floor(statements: Sequence[Statement], span: Span, reader: Reader, catalog: Catalog) -> Floor:
+def read_floor(statements: Sequence[Statement], span: Span, reader: Reader) -> Floor:
     found: dict[str, list[Any]] = {name: [] for name in _FIELDS.values()}
     taken: dict[str, Span] = {}
     for statement in statements:

@@ -144,8 +144,7 @@ def _read_scope(nodes: tuple[Expression, ...]) -> tuple[Word, ...]:
             way_out = "like `per su, rail`; to cover part of a unit, put the indices after `over`"
             raise Fault(error("invalid-value", "`per` takes plain names", node.span, help=way_out))
         if node.word in scope:
-            raise Fault(
-                error("duplicate", f"`{node.word}` is listed twice", node.span, related=[Label(scope[node.word].span)])
-            )
+            message = f"`{node.word}` is listed twice"
+            raise Fault(error("duplicate", message, node.span, related=[Label(scope[node.word].span)]))
         scope[node.word] = Word(node.word, node.span)
     return tuple(scope.values())

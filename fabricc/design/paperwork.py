@@ -16,6 +16,7 @@ LABEL_FIELDS = (
     *("id", "cable", "leg", "end", "network", "rail", "plane", "part", "length", "bundle", "revision", "near", "far"),
     *(f"{end}_{field}" for end in ("near", "far") for field in END_FIELDS),
 )
+LabelSize = Annotated[tuple[float, ...], Setting("length", "A label's width and height on those sheets", many=True)]
 
 
 class Workbook(Block):
@@ -30,10 +31,7 @@ class Labels(Block):
     ] = ()
     width: Annotated[int | None, Setting("whole", "The most characters that a line may have")] = None
     pdf: Annotated[bool | None, Setting("flag", "Whether to write sheets of labels as PDF")] = None
-    size: Annotated[tuple[float, ...], Setting("length", "A label's width and height on those sheets", many=True)] = (
-        0.0635,
-        0.0254,
-    )
+    size: LabelSize = (0.0635, 0.0254)
     gap: Annotated[
         tuple[float, ...], Setting("length", "The space between labels, across and down", many=True, zero=True)
     ] = (0.0025, 0.0)

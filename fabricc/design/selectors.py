@@ -45,15 +45,14 @@ def read_selector(node: Expression, params: Params) -> Selector:
     for step in node.steps:
         ranges = []
         for index in step.indices:
-            if (
-                isinstance(index.first, Binary)
-                and index.first.operator == "-"
-                and params.quantity(index.first).amount < 1
-            ):
-                way_out = f"a range goes like `{index.first.left.span.text}..{index.first.right.span.text}`"
+            start = index.first
+            if isinstance(start, Binary) and start.operator == "-" and params.quantity(start).amount < 1:
+                way_out = f"a range goes like `{start.left.span.text}..{start.right.span.text}`"
                 raise Fault(error("out-of-range", "this subtracts, and indices start at 1", index.span, help=way_out))
-            first = params.whole(index.first, 0, "an index")
-            last = params.whole(index.last, 0, "an index") if index.last else None if index.is_range else first
+            first = params.whole(start, 0, "an index")
+            last = None if index.is_range else first
+            if index.last:
+                last = params.whole(index.last, 0, "an index")
             if last is not None and last < first:
                 raise Fault(error("out-of-range", f"the range {first}..{last} runs backwards", index.span))
             ranges.append(IndexRange(first, last, index.span))

@@ -55,6 +55,12 @@ class Template:
             raise Fault(error("limit", message, self.span))
         return text
 
+    def names(self, each: Iterable[Fields]) -> list[str]:
+        names = [self.fill(fields) for fields in each]
+        if any(not name or name != name.strip() for name in names):
+            raise self._fault("a name cannot be empty, or start or end with a blank")
+        return names
+
     def _parse(self, field: str) -> Expression:
         if (node := _parsed(field)) is None:
             raise self._fault(f"`{{{field}}}` is not a field", "fields go like `{n}`, `{n:03}` or `{rail - 1}`")

@@ -62,7 +62,8 @@ def read_members(
                     members.append(_read_unit(name, statement, reader, catalog, outer))
             if len(members) == before:
                 reader.broken.update(_names_in(statement))
-                reader.broken.update(["*"] if statement.keyword == "unit" and statement.model else [])
+                if statement.keyword == "unit" and statement.model:
+                    reader.broken.add("*")  # the names of a system's nodes are not known
     return tuple(members)
 
 

@@ -12,8 +12,6 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-
-
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -98,10 +96,12 @@ def decode(data: bytes) -> str:
         text = data.decode("utf-8-sig", errors="surrogateescape")
         # Stray bytes are Windows-1252, even in a file that is otherwise UTF-8: it has been through two editors.
         if not text.isascii():
-            text = _STRAY_BYTES.sub(
-                lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
-            )
+            text = _STRAY_BYTES.sub(_as_windows_1252, text)
     return normalise_line_ends(text)
+
+
+def _as_windows_1252(stray: re.Match[str]) -> str:
+    return stray[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
 
 def normalise_line_ends(text: str) -> str:

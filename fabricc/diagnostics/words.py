@@ -55,6 +55,11 @@ def listed(items: Iterable[object], last: str = "and", most: int = 12) -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def stem(name: str) -> str:
+    """A name that a number can follow: `leaf`, but `h100-`."""
+    return f"{name}-" if name[-1:].isdigit() else name
+
+
 def natural(name: str) -> str:
     """A sort key that puts `leaf2` before `leaf10`, in any letter case."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(18), name.casefold())

@@ -49,11 +49,9 @@ def cell_paths(fabric: "Fabric", role: Role, paths: list[str], spell: Callable[[
 
 def _physical_depth(fabric: "Fabric", role: Role) -> int:
     """How many of hall, row and rack it takes to tell a role's cells apart."""
-    scope = (
-        ["rack"]
-        if role.kind in _OF_A_RACK and not role.imported
-        else [word for word in role.scope if is_physical(fabric, word)]
-    )
+    if role.kind in _OF_A_RACK and not role.imported:
+        return len(PHYSICAL_SCOPES)
+    scope = [word for word in role.scope if is_physical(fabric, word)]
     return max((PHYSICAL_SCOPES.index(word) + 1 for word in scope), default=0)
 
 

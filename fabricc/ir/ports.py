@@ -129,11 +129,8 @@ class Ports:
                 templates = ()
             first = group.first_cage if group.first_cage is not None else self._first_number(mode) if numbered else 1
             for position in range(mode.size):
-                cage, lane, port = (
-                    first + position // mode.split,
-                    position % mode.split,
-                    self.number[mode.start + position],
-                )
+                cage, lane = first + position // mode.split, position % mode.split
+                port = self.number[mode.start + position]
                 if templates:
                     fields = {"cage": cage, "lane": lane + 1, "port": int(port), "split": mode.split}
                     fields["first_lane"] = lane * max(group.cage.lanes // mode.split, 1) + 1

@@ -33,9 +33,8 @@ def _least_links(fabric: Fabric, network: Network) -> list[tuple[Tier, float]]:
             links = gbps / speed
             for selector in () if stack.below[tier.role] else tier.over:
                 devices, ports = select_ports(fabric, selector)
-                for model, count in zip(
-                    fabric.models, np.bincount(fabric.devices.model[devices]).tolist(), strict=False
-                ):
+                counts = np.bincount(fabric.devices.model[devices]).tolist()
+                for model, count in zip(fabric.models, counts, strict=False):
                     if count:
                         group = model.groups[ports.name]
                         parts = count * len(ports.indices(group.ports)) * network.planes

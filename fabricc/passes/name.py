@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fabricc.design.templates import Template
-from fabricc.diagnostics import Fault, Label, Log, Span, error, words
+from fabricc.diagnostics import Label, Log, Span, error, words
 from fabricc.ir.arrays import Ints, factorize, groups
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import cell_paths, unit_paths
@@ -26,9 +26,8 @@ def name_devices(fabric: Fabric, log: Log) -> Fabric:
             if source and source.naming:
                 devices = role.start + rows
                 with log.recovering():
-                    for device, name in zip(
-                        devices.tolist(), _filled(fabric, role, source.naming, devices), strict=True
-                    ):
+                    filled = _filled(fabric, role, source.naming, devices)
+                    for device, name in zip(devices.tolist(), filled, strict=True):
                         names[device], origins[device] = name, source.naming.span
     fabric = replace(fabric, names=names)
     if pinned := fabric.pins.names:
@@ -41,12 +40,16 @@ def _host_name(word: str) -> str:
     return word.lower().replace("_", "-").strip("-") or "x"
 
 
+def _stem(word: str) -> str:
+    return f"{_host_name(word)}-" if word[-1].isdigit() else _host_name(word)
+
+
 def _spell(name: str, index: int | str) -> str:
     if name in _SHORT:
         return f"{_SHORT[name]}{index}-"
     if isinstance(index, str):
         return f"{_host_name(index)}-"
-    return f"{_host_name(name)}{'-' * name[-1].isdigit()}{index:02}-"
+    return f"{_stem(name)}{index:02}-"
 
 
 def _default_names(fabric: Fabric) -> Iterator[str]:
@@ -58,7 +61,7 @@ def _default_names(fabric: Fabric) -> Iterator[str]:
             yield role.name
         else:
             network = f"{_host_name(fabric.networks[role.network].name)}-" if role.network >= 0 else ""
-            stem = _spell(role.name, 0).removesuffix("00-")
+            stem = _stem(role.name)
             cells = zip(cell_paths(fabric, role, paths, _spell), fabric.devices.index[role.rows].tolist(), strict=True)
             yield from (f"{network}{cell}{stem}{index:02}" for cell, index in cells)
 
@@ -76,10 +79,7 @@ def _filled(fabric: Fabric, role: Role, template: Template, devices: Ints) -> li
     columns |= {"rack_name": rack_names, "u": table.u.tolist()}
     template.require_fields(columns)
     used = {name: values for name, values in columns.items() if name in template.fields}
-    names = [template.fill({name: values[row] for name, values in used.items()}) for row in range(len(devices))]
-    if any(not name or name != name.strip() for name in names):
-        raise Fault(error("invalid-value", "a name cannot be empty, or start or end with a blank", template.span))
-    return names
+    return template.names({name: values[row] for name, values in used.items()} for row in range(len(devices)))
 
 
 def _check_unique(fabric: Fabric, names: list[str], origins: list[Span], log: Log) -> None:

@@ -38,9 +38,8 @@ def leave_out(fabric: Fabric, log: Log) -> Fabric:
     built = devices[links.a_device] & devices[links.b_device]
     if ports:
         closed = np.concatenate(ports)
-        at_a, at_b = (
-            np.isin(port_keys(*end), closed) for end in ((links.a_device, links.a_port), (links.b_device, links.b_port))
-        )
+        at_a = np.isin(port_keys(links.a_device, links.a_port), closed)
+        at_b = np.isin(port_keys(links.b_device, links.b_port), closed)
         built &= ~(at_a | at_b)
         displaced = fabric.displaced | set(links.a_device[at_b & ~at_a].tolist())
         fabric = replace(fabric, closed=np.union1d(fabric.closed, closed), displaced=displaced)
@@ -68,9 +67,8 @@ def _in_built_units(fabric: Fabric, units: Flags) -> Flags:
     built[fabric.of_kind("pdu")] = True
     for role in fabric.roles:
         if role.kind == "switch" and role.count and fabric.devices.home[role.start] >= 0:
-            below = (fabric.devices.role[links.b_device] == fabric.devices.role[role.start]) & (
-                links.kind == LinkKind.TIER
-            )
+            below = fabric.devices.role[links.b_device] == fabric.devices.role[role.start]
+            below &= links.kind == LinkKind.TIER
             cells = fabric.devices.cell[links.b_device[below & built[links.a_device]]]
             built[role.rows] &= np.isin(fabric.devices.cell[role.rows], cells)
     return built

@@ -62,25 +62,11 @@ def stack_of(fabric: Fabric, network: Network) -> Stack:
         below[tier.role] = [found for _, found in lower if found]
         for selector, found in lower:
             if found is None and below[tier.role]:
-                way_out = f"take it out, and add `attach {selector} to {tier.role}`"
-                if len(selector.levels) == 1:
-                    raise _no_such_tier(selector, tiers)
-                raise Fault(
-                    error(
-                        "invalid-value", "a tier stands over ports or over tiers, not both", selector.span, help=way_out
-                    )
-                )
+                raise _no_such_tier(selector, tiers) if len(selector.levels) == 1 else _ports_and_tiers(selector, tier)
             if found and found.role in above:
+                message, way_out = f"`{found.role}` can have only one tier over it", f"take `{selector}` out here"
                 related = [Label(above[found.role].span, "stands over it already")]
-                raise Fault(
-                    error(
-                        "duplicate",
-                        f"`{found.role}` can have only one tier over it",
-                        selector.span,
-                        help=f"take `{selector}` out here",
-                        related=related,
-                    )
-                )
+                raise Fault(error("duplicate", message, selector.span, help=way_out, related=related))
             if found:
                 above[found.role] = tier
     try:
@@ -95,24 +81,27 @@ def _tier_named(fabric: Fabric, selector: Selector, network: Network, tiers: dic
     *outer, last = selector.levels
     path = [level.name for level in outer]
     is_node = bool(path) and any(role.kind == "node" and role.name == path[-1] for role in fabric.roles)
-    if not is_node and any(
-        path == [o.name] and o is not network and last.name in (t.role for t in o.tiers) for o in fabric.networks
-    ):
-        way_out = (
-            f"in `{path[0]}`, write `attach {last.name}.uplink to {network.name}.TIER`; or stand over `{selector}.mgmt`"
-        )
-        raise Fault(
-            error("invalid-value", "a tier cannot stand over another network's tier", selector.span, help=way_out)
-        )
+    others = [other for other in fabric.networks if path == [other.name] and other is not network]
+    if not is_node and any(tier.role == last.name for other in others for tier in other.tiers):
+        attach = f"attach {last.name}.uplink to {network.name}.TIER"
+        way_out = f"in `{path[0]}`, write `{attach}`; or stand over `{selector}.mgmt`"
+        message = "a tier cannot stand over another network's tier"
+        raise Fault(error("invalid-value", message, selector.span, help=way_out))
     if last.name not in tiers or path not in ([], [network.name]) or is_node:
         return None
     if last.ranges:
-        raise Fault(
-            error("invalid-value", "a tier stands over the whole of another", selector.span, help="drop the index")
-        )
+        message = "a tier stands over the whole of another"
+        raise Fault(error("invalid-value", message, selector.span, help="drop the index"))
     return tiers[last.name]
 
 
 def _no_such_tier(selector: Selector, tiers: dict[str, Tier]) -> Fault:
     way_out = words.suggest(str(selector), tiers, "the tiers here are")
     return Fault(error("unknown-name", f"there is no tier called `{selector}`", selector.span, help=way_out))
+
+
+def _ports_and_tiers(selector: Selector, tier: Tier) -> Fault:
+    way_out = f"take it out, and add `attach {selector} to {tier.role}`"
+    return Fault(
+        error("invalid-value", "a tier stands over ports or over tiers, not both", selector.span, help=way_out)
+    )

@@ -25,9 +25,8 @@ def governing(fabric: Fabric, setting: str, log: Log, so_far: bool = False) -> I
                 chosen[index] = select_devices(fabric, override.selector)
     winner = np.full(len(fabric.devices), -1)
     for index in sorted(chosen, key=lambda index: -len(chosen[index])):
-        for other in (
-            overrides[i] for i in set(winner[chosen[index]].tolist()) if len(chosen.get(i, ())) == len(chosen[index])
-        ):
+        rivals = [rival for rival in set(winner[chosen[index]].tolist()) if rival >= 0]
+        for other in (overrides[rival] for rival in rivals if len(chosen[rival]) == len(chosen[index])):
             if other.where(setting).text != overrides[index].where(setting).text:
                 message = f"two selectors of the same width give a device different values of `{setting}`"
                 related = [Label(other.span, "and this")]
@@ -41,13 +40,12 @@ def set_models(fabric: Fabric, start: int, log: Log) -> Fabric:
     if not any(override.model for override in fabric.design.overrides):
         return fabric
     winner, models = governing(fabric, "model", log, so_far=True), fabric.devices.model.copy()
+    catalog = fabric.design.catalog
     for role in (role for role in fabric.roles if role.start >= start and role.kind in _KEYWORDS):
         for index in (index for index in distinct(winner[role.rows]) if index >= 0):
             override = fabric.design.overrides[index]
             with log.recovering():
-                model = fabric.design.catalog.find(
-                    Model, _KEYWORDS[role.kind], str(override.model), override.where("model")
-                )
+                model = catalog.find(Model, _KEYWORDS[role.kind], str(override.model), override.where("model"))
                 if role.kind == "switch" and model.protocol not in (None, fabric.networks[role.network].protocol):
                     message = f"{model.name} is an {model.protocol} switch, and `{role.name}` is not in such a network"
                     raise Fault(error("invalid-value", message, override.where("model")))

@@ -10,7 +10,6 @@ from fabricc.ir.arrays import Flags, Floats, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
 from fabricc.ir.tables import LengthSource, LinkKind
-from fabricc.passes.place.stated import check_selectors
 
 RACK_UNIT = 0.04445  # metres
 PLINTH = 0.1  # from the floor to the foot of U1
@@ -47,7 +46,6 @@ def slack_of(fabric: Fabric, tray_route: Floats) -> Floats:
 
 
 def route_links(fabric: Fabric, log: Log) -> Fabric:
-    check_selectors(fabric, log)
     _check_tray_heights(fabric, log)
     links, site, ends = fabric.links, fabric.site, ends_of(fabric)
     route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)

@@ -56,9 +56,8 @@ def select_ports(fabric: Fabric, selector: Selector, network: str | None = None)
     for model in (fabric.models[index] for index in sorted(set(fabric.devices.model[devices].tolist()))):
         if group.name not in model.groups:
             way_out = words.suggest(group.name, model.groups, "its groups are")
-            raise Fault(
-                error("unknown-name", f"{model.name} has no port group `{group.name}`", group.span, help=way_out)
-            )
+            message = f"{model.name} has no port group `{group.name}`"
+            raise Fault(error("unknown-name", message, group.span, help=way_out))
     return PortSelection(devices, group)
 
 
@@ -171,9 +170,8 @@ def _unknown(fabric: Fabric, levels: Sequence[Level], kind: str) -> Fault:
     if last.name in around and not kind:
         own = [tier.role for network in fabric.networks if network.name == last.name for tier in network.tiers] or roles
         inside = f", such as `{last.name}.{own[0]}`" if own else ""
-        return Fault(
-            error("unknown-name", f"`{last.name}` is not a device", last.span, help=f"name what is in it{inside}")
-        )
+        message = f"`{last.name}` is not a device"
+        return Fault(error("unknown-name", message, last.span, help=f"name what is in it{inside}"))
     way_out = words.suggest(last.name, roles if kind else [*roles, *around], "there are")
     if (named := re.fullmatch(r"(\D+)0*(\d+)", last.name)) and named[1] in roles:
         way_out = f"a selector goes by place, not by name: `{named[1]}[{named[2]}]`"

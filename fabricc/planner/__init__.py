@@ -55,7 +55,7 @@ def _compiled(kit: Kit, layout: Layout, source: Source) -> Candidate | str:
     compilation = compile_source(source)
     if compilation.failed or not compilation.fabric:
         first = compilation.diagnostics[0]
-        return first.message + f" ({first.label})" * bool(first.label)
+        return f"{first.message} ({first.label})" if first.label else first.message
     whole = figures(compilation.fabric)
     room = whole.planned_gpus - whole.gpus - kit.gpus * layout.managed
     warnings = [found for found in compilation.diagnostics if found.severity == "warning"]

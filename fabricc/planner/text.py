@@ -93,7 +93,7 @@ def _omissions(kit: Kit, layout: Layout) -> Iterator[str]:
     short = layout.built.total * layout.in_unit - layout.items
     if layout.short_at_end and short:
         path = "".join(f"{name}[{built}]." for name, _, built in outer)
-        reason = "  # its leaf ports serve the managers" * layout.managed
+        reason = "  # its leaf ports serve the managers" if layout.managed else ""
         yield f"omit {path}{item}[{_span(in_unit - short + 1, in_unit)}]{reason}"
     elif short:
         # The last `short` units lack one item each: some whole zones, then whole pods, then single units.
@@ -124,18 +124,21 @@ def _network(kit: Kit, layout: Layout) -> Iterator[str]:
         units = [unit for unit in _UNITS[: 3 - level] if unit in declared]
         scope = units[-1:] if not is_top or style.zones_apart else []
         by_rail = style.rails_apart if is_top else layout.shape.block.total > 1
-        scope += ["rail"] * (by_rail and kit.rails > 1)
+        if by_rail and kit.rails > 1:
+            scope.append("rail")
         line = f"tier {name + ':':<{max(map(len, tiers)) + 1}} {kit.switch.name} over {below}"
-        line += f" per {', '.join(scope)}" * bool(scope)
-        settings = [] if level else _leaf_settings(kit, is_top)
-        yield line + f" {{ {'; '.join(settings)} }}" * bool(settings)
+        if scope:
+            line += f" per {', '.join(scope)}"
+        if level == 0 and (settings := _leaf_settings(kit, is_top)):
+            line += f" {{ {'; '.join(settings)} }}"
+        yield line
         below = name
     if layout.managed and kit.manager:
         yield f"attach manager.{next(iter(kit.manager.groups))} to leaf"
 
 
 def _leaf_settings(kit: Kit, is_top: bool) -> list[str]:
-    settings = [f"ratio {_ratio(kit.ratio)}"] * (kit.ratio != 1 and not is_top)
+    settings = [f"ratio {_ratio(kit.ratio)}"] if kit.ratio != 1 and not is_top else []
     if kit.node_gbps < kit.link_gbps:
         settings += [f"speed {_speed(kit.node_gbps)}", f"split {kit.split}"]
     return settings

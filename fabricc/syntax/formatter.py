@@ -112,9 +112,8 @@ def _lines(pieces: list[_Piece]) -> list[_Line]:
         elif piece.kind != "_END" or (line.pieces and last not in ("_END", "LBRACE")):
             closes = piece.kind == "RBRACE" and piece.spans_lines
             depth -= closes
-            if line.pieces and (
-                closes or (line.pieces[-1].spans_lines and piece.kind != "_END") or _follows_block(line)
-            ):
+            after_brace = line.pieces and line.pieces[-1].spans_lines and piece.kind != "_END"
+            if line.pieces and (closes or after_brace or _follows_block(line)):
                 lines.append(line := _Line(depth))
             if closes:
                 line.depth = depth

@@ -95,8 +95,9 @@ def _way_out(before: str, after: str) -> str:
         return f"it goes like `{FORMS[keyword]}`"
     if statement == keyword and after.startswith((":", "=")):
         value = re.split("[;}#]", after[1:])[0].strip()
-        param = f", or for a param of your own, `param {keyword} = {value}`" * (
-            after[0] == "=" and before == before.lstrip() and "{" not in before
-        )
-        return f"a setting has no `{after[0]}`: write `{keyword} {value}`{param}"
+        way_out = f"a setting has no `{after[0]}`: write `{keyword} {value}`"
+        is_top_level = before == before.lstrip() and "{" not in before
+        if after[0] == "=" and is_top_level:
+            way_out += f", or for a param of your own, `param {keyword} = {value}`"
+        return way_out
     return words.suggest(keyword, FORMS) or "separate settings with `;` or a new line, and a setting's values with `,`"

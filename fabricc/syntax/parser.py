@@ -107,7 +107,7 @@ def _without_statement(text: str, mistake: Span) -> str:
     line = text[start:].partition("\n")[0]
     code = re.sub(_STRING_OR_COMMENT, "", line)
     depth = code.count("{") - code.count("}")
-    stand_in = "x{" * depth + "}" * -depth
+    stand_in = "x{" * depth if depth > 0 else "}" * -depth
     if len(stand_in) > len(line):
         return text
     return text[:start] + stand_in.ljust(len(line)) + text[start + len(line) :]

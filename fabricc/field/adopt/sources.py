@@ -28,7 +28,8 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
     for path in dict.fromkeys(paths):
         with log.recovering():
             if (folder := build_beside(path)) is not None and not columns:
-                found += [read_build(folder, log)] if folder not in builds else []
+                if folder not in builds:
+                    found.append(read_build(folder, log))
                 builds.add(folder)
             elif path.is_dir() or (data := read_bytes(path, limits.DATA_BYTES)).startswith(_GZIP):
                 captures[path] = None

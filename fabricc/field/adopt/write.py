@@ -61,4 +61,4 @@ def _design(site: Site, networks: Mapping[str, str], sources: Sequence[Path]) ->
         roles = Counter((level, u.role) for u, level in zip(site.units, site.levels, strict=True) if u.network == name)
         tiers = words.listed(f"{count:,} × {role}" for (_, role), count in sorted(roles.items()))
         yield ""
-        yield f"network {name}: {protocol}" + f"  # {tiers}" * bool(tiers)
+        yield f"network {name}: {protocol}  # {tiers}" if tiers else f"network {name}: {protocol}"

@@ -31,8 +31,9 @@ def degraded_links(survey: Survey, ignore_speed: bool, notes: list[str]) -> Iter
         slow = 0 < seen.gbps < gbps and not ignore_speed
         narrow = 0 < seen.lanes < lanes and (slow or ignore_speed or not seen.gbps)
         if slow or narrow:
-            speed = [f"at {words.speed(seen.gbps)} instead of {words.speed(gbps)}"] * slow
-            faults[" ".join(speed + [f"on {seen.lanes} of {lanes} lanes"] * narrow)].append(link)
+            speed = f"at {words.speed(seen.gbps)} instead of {words.speed(gbps)}" if slow else ""
+            width = f"on {seen.lanes} of {lanes} lanes" if narrow else ""
+            faults[f"{speed} {width}".strip()].append(link)
         elif not seen.active and plan.network[link] in managed:
             faults["without becoming active"].append(link)
     for fault, links in faults.items():
@@ -48,7 +49,7 @@ def degraded_links(survey: Survey, ignore_speed: bool, notes: list[str]) -> Iter
         for link, item in zip(links, items, strict=True):
             action = f"Clean and reseat, or else replace, {wording.cable(item)}: it runs {fault}."
             yield Finding("degraded", action, survey.cables([link]), [item], brief=True)
-    if unknown := sum(not seen.gbps for _, seen in pairs) * (not ignore_speed):
+    if not ignore_speed and (unknown := sum(not seen.gbps for _, seen in pairs)):
         notes.append(f"the captures give no speed for {words.count(unknown, 'link')}, so only the ports were checked")
     for network in sorted({plan.network[link] for link, _ in pairs} - managed):
         notes.append(f"no link of {survey.fabric.networks[network].name} is active; is a subnet manager running?")

@@ -26,10 +26,9 @@ def as_text(verdict: Verdict) -> str:
         if not finding.brief:
             lines += [" " * (width + 4) + printable(line) for line in _links(finding)]
     if len(findings) > _MOST_FINDINGS:
-        lines.append(
-            f"and {len(findings) - _MOST_FINDINGS:,} more; the punch list (-o) and --format json have them all"
-        )
-    return "\n".join([*lines, *[""] * bool(lines), outcome(verdict)])
+        more = len(findings) - _MOST_FINDINGS
+        lines.append(f"and {more:,} more; the punch list (-o) and --format json have them all")
+    return "\n".join([*lines, "", outcome(verdict)]) if lines else outcome(verdict)
 
 
 def outcome(verdict: Verdict) -> str:
@@ -55,7 +54,8 @@ def _links(finding: Finding) -> Iterator[str]:
         here = f"port {', '.join(item.here.port for item in row)}" if alone else _end([item.here for item in row])
         cables = ", ".join(dict.fromkeys(item.cable for item in row if item.cable))
         now = f"; {', '.join(item.found for item in row)}" if finding.kind == "miswired" and len(rows) > 1 else ""
-        yield f"{cables}{': ' * bool(cables)}{here} <-> {_end([item.there for item in row])}{now}"
+        ends = f"{here} <-> {_end([item.there for item in row])}{now}"
+        yield f"{cables}: {ends}" if cables else ends
     if len(rows) > _MOST_LINES:
         yield f"and {sum(map(len, rows[_MOST_LINES:])):,} more"
 

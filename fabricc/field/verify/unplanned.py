@@ -86,9 +86,10 @@ def _wrong_at_both_ends(survey: Survey, side: int, link: int) -> Finding:
     now_a, now_b = survey.place(a), survey.place(b)
     item = survey.item(plan.a[link], f"now from port {now_a.port} to port {now_b.port}", "Move both its plugs")
     harmless = plan.is_switch[plan.device(a)] and plan.is_switch[plan.device(b)]
+    remark = "; harmless to routing, as the same switches are joined" if harmless else ""
     action = (
         f"Move the plug in {wording.port(now_a)} to port {item.here.port}, and that in {wording.port(now_b)} to port "
-        f"{item.there.port}{'; harmless to routing, as the same switches are joined' * harmless}."
+        f"{item.there.port}{remark}."
     )
     return Finding("miswired", action, survey.cables([link]), [item], harmless)
 

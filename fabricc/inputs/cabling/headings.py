@@ -154,7 +154,7 @@ def _headings(cells: list[str], groups: list[str], taken: set[int]) -> list[_Hea
         side, rest = _side_and_rest(found)
         if rest and rest[0] in _KINDS and _END_FIELDS.get("".join(rest), ("device",))[0] == "device":
             side, rest = side or rest[0], rest if "".join(rest) in _END_FIELDS else rest[1:]
-        name, rank = _END_FIELDS.get("".join(rest), ("", 0)) if rest else ("device" * bool(side), _BARE)
+        name, rank = ("device", _BARE) if side and not rest else _END_FIELDS.get("".join(rest), ("", 0))
         if name:
             headings.append(_Heading(rank, position, name, side if side in ("a", "b") else group or side))
     return headings
@@ -176,7 +176,7 @@ def _assign(sheet: Sheet, row: int, headings: list[_Heading], chosen: Mapping[st
     for side in "ab":  # NetBox's `side_a_name` is a port
         if f"{side}_port" not in claims and len(claims.get(f"{side}_device", ())) == 2:
             last = max(claims[f"{side}_device"])
-            claims[f"{side}_port"] = [last] * (last[0] == _END_FIELDS["name"][1])
+            claims[f"{side}_port"] = [last] if last[0] == _END_FIELDS["name"][1] else []
     best = {name: min(found)[0] for name, found in claims.items() if found}
     return {name: [at for rank, at in claims[name] if rank == best[name]] for name in best}
 

@@ -23,7 +23,7 @@ def is_topo(text: str) -> bool:
 
 def read_topo(source: Source, log: Log) -> Cabling:
     cabling, faults = Cabling(), 0
-    unit = cache(lambda model, name: Unit(name, "node" * model.upper().startswith("HCA"), model=model))
+    unit = cache(lambda model, name: Unit(name, "node" if model.upper().startswith("HCA") else "", model=model))
     system: Unit | None = None
     for row, line in enumerate(source.text.split("\n")):
         line = re.sub(r"(?:^|\s)#.*", "", line).strip() if "#" in line else line.strip()

@@ -15,7 +15,7 @@ _PLACES: tuple[_Place, ...] = (
     lambda unit: (),
     lambda unit: (unit.rack,),
     lambda unit: (unit.hall, unit.rack),
-    lambda unit: (unit.hall, unit.rack, f"U{unit.u}" * bool(unit.u)),
+    lambda unit: (unit.hall, unit.rack, f"U{unit.u}" if unit.u else ""),
 )
 
 

@@ -82,5 +82,5 @@ def _stems(site: Site) -> list[str]:
         unit = site.units[device]
         tag = f"{unit.network[:3]}-{unit.role}" if several and unit.kind == "switch" else unit.role
         counts[tag] += 1
-        stems[device] = f"{tag.upper()}{'-' * tag[-1].isdigit()}{counts[tag]}-"
+        stems[device] = f"{words.stem(tag.upper())}{counts[tag]}-"
     return stems

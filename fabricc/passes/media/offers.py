@@ -172,16 +172,16 @@ def _generic_optical(generic: Generic, fibre_for_each_link: bool, joint: Joint) 
         connectors = end.split if fibre_for_each_link else connectors
         shape = f"{end.group.cage.name} {_ports(end.split, joint.gbps)}"
         name = f"generic {generic.medium} {shape} {words.number(max(generic.lengths)).replace(',', '')}m"
-        name += f" {connectors}-connector" * (1 < end.split != connectors)
+        if end.split not in (1, connectors):
+            name += f" {connectors}-connector"
         description = f"Transceiver, {shape}, {words.count(connectors, 'fibre connector')}"
         modules.append(Part(name, "transceiver", generic.medium, description, max(generic.lengths), generic, True))
         in_plug.append(end.split // connectors)
     if (legs := _legs(*in_plug)) is None:
         return None
     fibre, straight = _generic_fibre(generic, legs, ""), _generic_fibre(generic, 1, "")
-    return Fit(
-        (in_plug[0], in_plug[1]), (fibre,), (modules[0], None if joint.b_is_outside else modules[1]), (straight,)
-    )
+    far_module = None if joint.b_is_outside else modules[1]
+    return Fit((in_plug[0], in_plug[1]), (fibre,), (modules[0], far_module), (straight,))
 
 
 def _ports(split: int, gbps: float) -> str:
@@ -197,20 +197,13 @@ def _generic_fibre(generic: Generic, legs: int, connector: str) -> Part:
 
 def _generic_cable(generic: Generic, name: str, description: str, legs: int) -> Part:
     lengths = tuple(sorted(generic.lengths))
+    description = description[0].upper() + description[1:]
     return Part(
-        name,
-        "cable",
-        generic.medium,
-        description[0].upper() + description[1:],
-        lengths[-1],
-        generic,
-        True,
-        legs,
-        lengths,
+        name, "cable", generic.medium, description, lengths[-1], generic, generic=True, legs=legs, lengths=lengths
     )
 
 
-def _number(item: Item) -> str:
+def _part_number(item: Item) -> str:
     return item.part or item.name
 
 
@@ -218,9 +211,20 @@ def cable_part(cable: Cable) -> Part:
     lengths, known = tuple(sorted(cable.lengths)), cable.codes
     codes = tuple(known.get(length, "") for length in lengths) if known else ()
     return Part(
-        _number(cable), "cable", cable.medium, cable.description, lengths[-1], cable, False, cable.legs, lengths, codes
+        _part_number(cable),
+        "cable",
+        cable.medium,
+        cable.description,
+        lengths[-1],
+        cable,
+        False,
+        cable.legs,
+        lengths,
+        codes,
     )
 
 
 def optic_part(optic: Optic) -> Part:
-    return Part(_number(optic), "transceiver", optic.medium, optic.description, optic.reach, optic, watts=optic.power)
+    return Part(
+        _part_number(optic), "transceiver", optic.medium, optic.description, optic.reach, optic, watts=optic.power
+    )

@@ -81,7 +81,7 @@ class Demand:
             if any(names_tier(s, network, tier) for place in fabric.design.floor.placements for s in place.devices):
                 continue
             if "rack" in physical:
-                extra = _PDU_AND_SWITCH_PORTS / data.ports * any(self._is_later(s) for s in tier.over)
+                extra = _PDU_AND_SWITCH_PORTS / data.ports if any(map(self._is_later, tier.over)) else 0.0
                 self._tops.append(_TopOfRack(switches, streams, tier.count, extra, needs_of(tier.model)))
                 continue
             scope = [fabric.enclosing(word) for word in tier.scope if any(k.name == word for k in fabric.unit_kinds)]
@@ -130,9 +130,8 @@ class Demand:
         model, declaration = self._fabric.model_of(node), self._fabric.role_of(node).declaration
         if declaration and declaration.per_rack:
             return declaration.per_rack
-        limits = (room.easy_limits if automatic and not model.per_rack else room.limits)[
-            kind if room.wanted[node] < 0 else room.wanted[node]
-        ]
+        of_type = room.easy_limits if automatic and not model.per_rack else room.limits
+        limits = of_type[kind if room.wanted[node] < 0 else room.wanted[node]]
         tops = [top for top in self._tops if top.switches[node]]
         most = int(min(float(how_many(limits, room.needs[node])), model.per_rack or math.inf, 1000))
         for count in range(most, 1, -1):

@@ -132,8 +132,12 @@ def _stand_nodes(room: Room, demand: Demand, nodes: Ints, rack: Ints, bays: Bays
         if devices and home >= 0:
             most = demand.most_in_rack(room, np.array(devices[:1]), int(room.type[home]), automatic=True)[0]
             count = max(min(room.space_for(home, devices[0]), int(most - room.count[home])), 0)
-            count = len(devices) if room.systems[devices[0]] >= 0 else count * room.suits(home, devices[0])
-            devices = devices[room.put(devices[:count], home) if count else 0 :]
+            if room.systems[devices[0]] >= 0:
+                count = len(devices)
+            elif not room.suits(home, devices[0]):
+                count = 0
+            if count:
+                devices = devices[room.put(devices[:count], home) :]
         if devices and len(empty := np.flatnonzero(free & (room.count == 0) & ~room.claimed)):
             near = home if home >= 0 else planned[index]
             cost = abs(site.racks.x[empty] - site.racks.x[near]) + abs(site.racks.y[empty] - site.racks.y[near])

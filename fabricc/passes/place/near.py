@@ -97,7 +97,8 @@ class Search:
         room = self._room
         most = min(room.space_for(rack, devices[0]), (self._stated or math.inf) - self._own[rack])
         fits = not self._systems[room.type[rack]] and room.suits(rack, devices[0]) and most >= len(devices)
-        self._own[rack] += len(devices) * fits
+        if fits:
+            self._own[rack] += len(devices)
         return bool(fits)
 
     def place(self, devices: list[int], aim: Aim) -> None:

@@ -34,7 +34,7 @@ def needs_of(model: Model) -> Floats:
     if watts is None and model.typical_power is not None:
         optical = (group for group in model.groups.values() if "smf" in group.cage.media)
         watts = model.typical_power + sum(g.cages * (g.module_power or 3 + g.speed / 50) for g in optical)
-    liquid = (watts or 0) * (model.cooling == "liquid")
+    liquid = (watts or 0) if model.cooling == "liquid" else 0
     return np.array([math.ceil(model.height), watts or 0, (watts or 0) - liquid, liquid, model.weight or 0], np.float64)
 
 

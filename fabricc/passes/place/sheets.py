@@ -182,7 +182,8 @@ def name_hosts(fabric: Fabric, log: Log) -> Fabric:
     for host in fabric.site.hosts:
         identity = host.device or standing.get((host.rack, host.u), "")
         if identity in known:
-            names |= {identity: host.name} if host.name else {}
+            if host.name:
+                names[identity] = host.name
         elif whole and host.device:
             near = words.suggest(identity, identities) if len(identities) < 2000 else ""
             way_out = near or f"a device goes by its place in the design, like `{identities[0]}`"

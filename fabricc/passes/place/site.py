@@ -9,6 +9,7 @@ from fabricc.design.design import Design
 from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
 from fabricc.design.selectors import Level, Selector
+from fabricc.design.units import Unit
 from fabricc.diagnostics import Fault, Label, Log, Span, error, words
 from fabricc.ir.arrays import Ints, components, factorize
 from fabricc.ir.floor import Racks, Site, Use
@@ -26,13 +27,14 @@ def rack_types(design: Design, log: Log) -> tuple[RackType, ...]:
     for member in members:
         members += getattr(member, "members", ())
     wanted = [(block.rack, block.where("rack")) for block in (*asking, *members) if getattr(block, "rack", None)]  # type: ignore[attr-defined]
-    wanted.insert(bool(floor.rack), ("RACK", design.span))
+    wanted.insert(1 if floor.rack else 0, ("RACK", design.span))
     for name, span in wanted:
         with log.recovering():
             kind = catalog.find(RackType, "rack_type", name, span)
             found.setdefault(kind.name, kind)
-    for system in (getattr(member, "system", None) for member in members):
-        found |= {system.name: system} if system else {}
+    for member in members:
+        if isinstance(member, Unit) and member.system:
+            found[member.system.name] = member.system
     return tuple(found.values()) or (RackType(span=design.span, name="RACK"),)
 
 
@@ -75,13 +77,8 @@ def _names(hall: Hall, log: Log) -> list[str]:
     rows, positions = range(1, hall.rows + 1), range(1, hall.racks + 1)
     if template := hall.rack_names:
         with log.recovering():
-            names = [template.fill({"hall": hall.name, "row": row, "rack": n}) for row in rows for n in positions]
-            if any(not name or name != name.strip() for name in names):
-                raise Fault(
-                    error("invalid-value", "a name cannot be empty, or start or end with a blank", template.span)
-                )
-            return names
-    stem, endings = hall.name.upper() + "-" * hall.name[-1].isdigit(), [f"-{n:02}" for n in positions]
+            return template.names({"hall": hall.name, "row": row, "rack": n} for row in rows for n in positions)
+    stem, endings = words.stem(hall.name.upper()), [f"-{n:02}" for n in positions]
     return [start + ending for start in (f"{stem}{row:02}" for row in rows) for ending in endings]
 
 
@@ -177,7 +174,6 @@ def with_trays(design: Design, site: Site, log: Log) -> Site:
 def _one_rack(site: Site, selector: Selector) -> int:
     if len(racks := select_racks(site, selector)) != 1:
         way_out = f"name the rack that it starts over, like `{address(site, racks[0] if len(racks) else 0)}`"
-        raise Fault(
-            error("invalid-value", f"`{selector}` is {len(racks):,} racks, not one", selector.span, help=way_out)
-        )
+        message = f"`{selector}` is {len(racks):,} racks, not one"
+        raise Fault(error("invalid-value", message, selector.span, help=way_out))
     return int(racks[0])

@@ -89,7 +89,8 @@ class Stated:
             tiers = [t for n, t in later if any(names_tier(selector, n, t) for selector in place.devices)]
             if tiers and racks is not None:
                 room.claimed[racks] = True
-                height = math.ceil(tiers[0].model.height) * (len(place.u) > 1 or place.per_rack or 1)
+                stacked = 1 if len(place.u) > 1 else place.per_rack or 1
+                height = math.ceil(tiers[0].model.height) * stacked
                 for rack, u in ((rack, u) for rack in racks.tolist() for u in place.u):
                     room.reserved[rack] = room.reserved.get(rack, 0) | units_mask(u, min(height, 1000))
 
@@ -145,7 +146,8 @@ class Stated:
                     fits = fits and (counts[key] < stated if stated else room.space_for(rack, device) > 0)
             if fits and room.is_free(rack, device, u) and room.put([device], rack, at=[u]):
                 counts[key] += 1
-                racks_of_systems |= {system: rack} if system >= 0 else {}
+                if system >= 0:
+                    racks_of_systems[system] = rack
 
 
 def _overrides(chosen: list[Ints], winner: Ints, index: int) -> bool:

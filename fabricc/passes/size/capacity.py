@@ -33,9 +33,8 @@ def running(model: Model, group: PortGroup, gbps: float, span: Span, split: int 
         offers = words.listed((f"{n} × {words.speed(group.speed / n)}" for n in sorted(group.split)), "or")
         wanted = f"{split} × {words.speed(gbps)}" if split else words.speed(gbps)
         message = f"{model.name} has no `{group.name}` port that runs at {wanted}"
-        raise Fault(
-            error("invalid-value", message, span, f"each cage gives {offers}", help="state a `speed` that it has")
-        )
+        way_out = "state a `speed` that it has"
+        raise Fault(error("invalid-value", message, span, f"each cage gives {offers}", help=way_out))
     return Running(max(splits), 2 if max(splits) in group.blocks_next else 1)
 
 
@@ -121,8 +120,10 @@ class Budget:
     def arithmetic(self, load: Load, uplinks: int) -> str:
         """Why a load does not fit, for an error."""
         claims = [f"{count:,} down at {words.speed(gbps)}" for gbps, count in load.items()]
-        claims += [f"{uplinks:,} up at {words.speed(self.up_gbps)}"] * bool(uplinks)
-        claims += [f"{self.tier.peer_links} to its peer"] * bool(self.tier.peer_links)
+        if uplinks:
+            claims.append(f"{uplinks:,} up at {words.speed(self.up_gbps)}")
+        if self.tier.peer_links:
+            claims.append(f"{self.tier.peer_links} to its peer")
         down, up = self.down_cages(load), self.up.cages_for(uplinks) + self.peer_cages
         if self.shares_cages:
             needed, has = f"{down + up:,} cages", f"{self.down_group.cages}"

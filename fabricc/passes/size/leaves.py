@@ -85,12 +85,10 @@ class _Sharer:
         for load in self._loads(np.concatenate(rails), shares):
             if not self._fits(load):
                 fewest = self._fewest(rails)[1] if self._tier.count else count + 1
-                message = (
-                    f"{words.count(count, 'leaf')} cannot hold the {sum(int(s.sum()) for s in rails):,} ports of a cell"
-                )
-                raise self._overflow(
-                    message, load, f"it takes {fewest}: raise the count or drop it, or state a higher `ratio`"
-                )
+                ports = sum(int(seats.sum()) for seats in rails)
+                message = f"{words.count(count, 'leaf')} cannot hold the {ports:,} ports of a cell"
+                way_out = f"it takes {fewest}: raise the count or drop it, or state a higher `ratio`"
+                raise self._overflow(message, load, way_out)
         return shares
 
     def _whole_rails(self, rails: list[Ints], count: int) -> Ints:
@@ -146,8 +144,5 @@ class _Sharer:
 
     def _overflow(self, message: str, counts: tuple[int, ...], way_out: str) -> Fault:
         load = self._load(counts)
-        return Fault(
-            error(
-                "radix", message, self._tier.span, self._budget.arithmetic(load, self._budget.needs(load)), help=way_out
-            )
-        )
+        arithmetic = self._budget.arithmetic(load, self._budget.needs(load))
+        return Fault(error("radix", message, self._tier.span, arithmetic, help=way_out))

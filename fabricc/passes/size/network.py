@@ -60,9 +60,8 @@ def _size_over_ports(fabric: Fabric, budget: Budget, log: Log, share: Share) -> 
     if len(selections) < len(tier.over):
         raise Fault()
     if tier.groups not in (None, 1):
-        raise Fault(
-            error("invalid-value", "leaves form no groups", tier.where("groups"), help="state it on a tier over spines")
-        )
+        message = "leaves form no groups"
+        raise Fault(error("invalid-value", message, tier.where("groups"), help="state it on a tier over spines"))
     if not budget.holds({}, budget.least_uplinks):
         has = words.count(budget.up.ports_in(budget.up_group.cages), "port")
         span = tier.stated.get("uplinks") or tier.where("peer_links")

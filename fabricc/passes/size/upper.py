@@ -48,9 +48,8 @@ class _Sizer:
             if (size := _spread(lower)) % groups:
                 choices = words.listed((n for n in range(1, size + 1) if size % n == 0), "or")
                 message = f"{groups} groups do not divide the {words.count(size, lower.tier.role)} of a cell below"
-                raise Fault(
-                    error("radix", message, span, help=f"it can be {choices}", related=[Label(lower.tier.span)])
-                )
+                way_out = f"it can be {choices}"
+                raise Fault(error("radix", message, span, help=way_out, related=[Label(lower.tier.span)]))
         if self._tier.count and self._tier.count % groups:
             message = f"{groups} groups do not divide {words.count(self._tier.count, 'switch')}"
             raise Fault(error("radix", message, span, help=f"make the count a multiple of {groups}"))
@@ -139,7 +138,8 @@ class _Sizer:
             way_out = f"state `uplinks` that share a factor, or state `tier {tier.role}[N]` and accept an uneven spread"
             return Fault(error("radix", message, tier.span, label, help=way_out, related=related))
         label = f"each needs {needed:,} ports, and a {tier.model.name} has {ports} at {words.speed(gbps)}"
-        label += f", {room} of them for downlinks" * (room < ports)
+        if room < ports:
+            label += f", {room} of them for downlinks"
         message = f"{below} cannot all reach a {ports}-port {tier.role}"
         return Fault(error("radix", message, tier.span, label, help=self._way_out(needed, room), related=related))
 
@@ -150,7 +150,9 @@ class _Sizer:
             if (noun == "unit" or noun in lower.tier.scope) and (size := len(set(values[rows].tolist()))) > 1:
                 factors.append((size, noun))
         product, total = math.prod(size for size, _ in factors), words.count(len(rows), lower.tier.role)
-        terms = [words.count(*factor) for factor in factors] + [f"{len(rows) // product} each"] * (product < len(rows))
+        terms = [words.count(*factor) for factor in factors]
+        if product < len(rows):
+            terms.append(f"{len(rows) // product} each")
         return f"{' × '.join(terms)} = {total}" if factors and len(rows) % product == 0 else total
 
     def _way_out(self, needed: int, room: int) -> str:
@@ -164,14 +166,15 @@ class _Sizer:
         cell = lower.start + np.flatnonzero(self._cell_of[0] == np.bincount(self._cell_of[0]).argmax())
         units = len(set(self._fabric.devices.unit[cell].tolist()))
         rails = network.rails if "rail" in lower.tier.scope and "rail" not in tier.scope else 1
-        narrower, scope = room if self._budget.upper else room // 2, [*tier.scope, *["rail"] * (rails > 1)]
+        narrower = room if self._budget.upper else room // 2
+        scope = (*tier.scope, "rail") if rails > 1 else tier.scope
         way_out = f"make the {switches} `per {', '.join(scope)}`"
         if needed > narrower * rails:
             most = narrower * rails * units // needed
-            pods = (
-                f"put the units in pods of at most {most}, like `unit pod[{-(-units // most)}] {{ … }}`" if most else ""
-            )
-            pods = pods if units > 1 and most else f"put the nodes in pods of at most {narrower * rails} leaves"
+            if units > 1 and most:
+                pods = f"put the units in pods of at most {most}, like `unit pod[{-(-units // most)}] {{ … }}`"
+            else:
+                pods = f"put the nodes in pods of at most {narrower * rails} leaves"
             way_out = f"{pods}, make the {switches} `per {', '.join(['pod', *scope])}`"
         if self._budget.upper:
             return way_out

@@ -58,9 +58,8 @@ def _attach(fabric: Fabric, attachment: Attachment, log: Log) -> Fabric:
         log.add(note("phased-attach", message, attachment.span, help=way_out))
     if seating.borrowed:
         lender = fabric.role_of(int(fabric.links.a_device[seating.borrowed[0]]))
-        message = (
-            f"`{attachment.ports}` borrows {words.count(len(seating.borrowed), 'port')} from an omitted `{lender.name}`"
-        )
+        borrowed = words.count(len(seating.borrowed), "port")
+        message = f"`{attachment.ports}` borrows {borrowed} from an omitted `{lender.name}`"
         label = f"the full design leaves too few free on `{role.name}`"
         log.add(note("borrowed-port", message, attachment.span, label))
         fabric = replace(fabric, links=fabric.links.take(~np.isin(np.arange(len(fabric.links)), seating.borrowed)))
@@ -99,9 +98,10 @@ class _Seating:
     def seats(self, needed: Flags) -> Iterator[tuple[int, int, int]]:
         """The row of each port that finds a place, with its switch and the port there. Only the `needed` borrow."""
         for row, (device, gbps) in enumerate(zip(self._ports.device.tolist(), self._ports.gbps.tolist(), strict=True)):
-            if seat := self._next(device, gbps, borrow=False) or (
-                needed[row] and self._next(device, gbps, borrow=True)
-            ):
+            seat = self._next(device, gbps, borrow=False)
+            if not seat and needed[row]:
+                seat = self._next(device, gbps, borrow=True)
+            if seat:
                 yield row, *seat
             elif needed[row]:
                 raise self._no_room(row, gbps)

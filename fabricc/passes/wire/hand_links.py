@@ -94,15 +94,11 @@ def _network(fabric: Fabric, link: HandLink, sides: list[PortSelection]) -> int:
     owners = [int(fabric.switch_networks[side.devices[0]]) for side in sides if _is_switching(fabric, side)]
     chosen = [names.index(link.network)] if link.network else owners[-1:] or range(len(names))
     if len(chosen) != 1:
-        raise Fault(
-            error("invalid-value", "this link is in no network", link.span, help="move it into a `network` block")
-        )
+        message = "this link is in no network"
+        raise Fault(error("invalid-value", message, link.span, help="move it into a `network` block"))
     if len({fabric.networks[index].protocol for index in (*chosen, *owners)}) > 1:
-        raise Fault(
-            error(
-                "invalid-value", "this link joins InfiniBand to Ethernet", link.span, help="join switches of one kind"
-            )
-        )
+        message = "this link joins InfiniBand to Ethernet"
+        raise Fault(error("invalid-value", message, link.span, help="join switches of one kind"))
     return chosen[0]
 
 
@@ -139,9 +135,8 @@ def _ends(fabric: Fabric, link: HandLink, side: PortSelection, gbps: float, plan
             parts = _parts(group, planes) if group.port_speed / planes >= gbps - EPSILON else 1
             split = running(model, group, gbps, link.where("speed"), group.split[0] * parts).split
             if (link.plane or 1) > planes:
-                raise Fault(
-                    error("out-of-range", f"the network has {words.count(planes, 'plane')}", link.where("plane"))
-                )
+                message = f"the network has {words.count(planes, 'plane')}"
+                raise Fault(error("out-of-range", message, link.where("plane")))
         mode = fabric.ports.find(int(fabric.devices.model[device]), group.name, split)
         assert mode
         in_order = mode.start + np.argsort(fabric.ports.number[mode.start : mode.start + mode.size], kind="stable")

@@ -80,22 +80,18 @@ def _downlink_ports(fabric: Fabric, layer: Layer) -> Ints:
     skip_from = skipped = 0
     if layer.tier.first_uplink and budget.shares_cages:
         cage, lane = divmod(_uplink_start(layer), budget.up.split)
-        skip_from, skipped = (
-            cage * budget.up.stride,
-            budget.up.cages_for(lane + (layer.uplinks or layer.tier.uplinks or 0)),
-        )
+        skip_from = cage * budget.up.stride
+        skipped = budget.up.cages_for(lane + (layer.uplinks or layer.tier.uplinks or 0))
     # Splits that take two cages go first, so that they start on odd ones.
     for which in sorted(range(len(modes)), key=lambda which: (-modes[which].stride, first[which])):
         mode, rows = modes[which], np.flatnonzero(speed == which)
         switch = down.switch[rows]
         place, lanes = np.divmod(rank_within(switch), mode.split)
         cages = next_cage[switch] + place * mode.stride
-        cages += np.where(
-            cages + mode.stride > skip_from, -(-(skipped + skip_from % mode.stride) // mode.stride) * mode.stride, 0
-        )
-        ports[rows] = _ports(
-            fabric, layer, switch, budget.down_group, Running(mode.split, 1), cages * mode.split + lanes
-        )
+        past_uplinks = -(-(skipped + skip_from % mode.stride) // mode.stride) * mode.stride
+        cages += np.where(cages + mode.stride > skip_from, past_uplinks, 0)
+        places = cages * mode.split + lanes
+        ports[rows] = _ports(fabric, layer, switch, budget.down_group, Running(mode.split, 1), places)
         next_cage += -(-np.bincount(switch, minlength=layer.count) // mode.split) * mode.stride
     return ports
 
@@ -114,7 +110,8 @@ def _ports(fabric: Fabric, layer: Layer, switch: Ints, group: PortGroup, mode: R
             label = f"it needs port {used.max() + 1} of `{group.name}`, with {each} in each cage"
             cause = [o.where("model") for o in fabric.design.overrides if o.model and name != tier.model.name]
             span = cause[0] if cause else tier.where("first_uplink")
-            raise Fault(error("radix", message, span, label, related=[Label(tier.span)] * (span is not tier.span)))
+            related = [] if span is tier.span else [Label(tier.span)]
+            raise Fault(error("radix", message, span, label, related=related))
         starts[model] = found.start if found else 0
     return starts[models][switch] + positions
 
