@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.design.hardware import FIBRES
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, Label, Span, error, words
 from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize
@@ -38,8 +39,10 @@ def _blame(fabric: Fabric, leg: int, too_far: bool) -> Span:
     """The stock, where nothing else keeps a longer cable from being used."""
     rule = fabric.rules[int(fabric.links.rule[fabric.legs.link[leg]])]
     part = fabric.cables.part[fabric.legs.cable[leg]]
-    stock = fabric.design.floor.stock_of(fabric.parts[part].medium)
-    if stock and not too_far and not rule.imported and (not rule.media or "smf" in rule.media):
+    medium = fabric.parts[part].medium
+    stock = fabric.design.floor.stock_of(medium)
+    may_be_fibre = not rule.media or "smf" in rule.media or medium in FIBRES
+    if stock and not too_far and not rule.imported and may_be_fibre:
         return stock.span
     return rule.media_span or rule.span
 
@@ -64,7 +67,9 @@ def _report(fabric: Fabric, span: Span, faulty: Ints, rated: Floats, usable: Flo
     else:
         label = f"{run}, and the longest that is made is {spell(part.reach, 'length')}"
     takes_fibre = "smf" in fabric.ports.mode_of(int(links.a_port[link])).group.cage.media
-    if takes_fibre and rule.media and "smf" not in rule.media:
+    smf_stock = floor.stock_of("smf")
+    smf_is_stocked = not smf_stock or max(smf_stock.lengths) >= cables.route[cable] - EPSILON
+    if takes_fibre and smf_is_stocked and rule.media and "smf" not in rule.media:
         ways_out.insert(0, "allow `smf` in `media`")
     elif not takes_fibre:
         ways_out.insert(0, "give the tier a narrower `per`, such as `per row`")

@@ -262,3 +262,10 @@ def test_a_type_a_cord_is_a_part_of_its_own():
 )
 def test_a_mistake_in_a_trunk_is_one_error(design, code):
     assert [error.code for error in found(design)] == [code]
+
+
+@pytest.mark.parametrize(("stock", "offers_smf"), [("stock 3m, 5m", False), ("stock 3m, 5m { media mmf }", True)])
+def test_single_mode_is_offered_only_where_it_is_stocked_long_enough(stock, offers_smf):
+    (error,) = found(two_links(20, "mmf", stock))
+    assert error.span.text.startswith("stock 3m, 5m")
+    assert ("smf" in error.help) == offers_smf
