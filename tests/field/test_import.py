@@ -102,7 +102,7 @@ def test_a_cable_list_alone_gives_the_same_cables(tmp_path):
 
 
 def test_the_workbook_gives_the_same_cables_and_legs(tmp_path):
-    first = build(tmp_path, WHOLE_SITE, "cables,workbook")
+    first = build(tmp_path, WHOLE_SITE, "links,cables,workbook")
     second = build(tmp_path, imported(tmp_path, first / "cabling.xlsx"))
 
     def table(path):
@@ -110,6 +110,11 @@ def test_the_workbook_gives_the_same_cables_and_legs(tmp_path):
 
     assert table(second / "cables.csv") == table(first / "cables.csv")
     assert table(second / "legs.csv") == table(first / "legs.csv")
+
+    def speeds(folder):
+        return {(row["a_device"], row["a_port"]): row["gbps"] for row in read_csv(folder / "links.csv")}
+
+    assert speeds(second) == speeds(first)
 
 
 def test_a_builds_own_tables_serve_as_asbuilt(tmp_path):

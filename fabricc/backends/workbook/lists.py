@@ -25,6 +25,7 @@ _SIGN_OFF = "Done by ______________________     Date ______________     Checked 
 
 def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
     cables, bundled, rows = fabric.cables, bundles(fabric), _in_order(fabric, rows)
+    gbps = fabric.links.gbps[cables.link[rows]]
     sheet = {
         schema.ID: Column(fabric.cable_ids, rows),
         "Revision": Column([fabric.design.paperwork.revision], np.zeros(len(rows), np.int8)),
@@ -35,6 +36,7 @@ def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
         "Sequence": numbers(bundled.sequence[rows]),
         **_end(fabric, "A ", cables.a_device[rows], cables.a_port[rows]),
         **_end(fabric, "B ", cables.b_device[rows], cables.b_port[rows]),
+        schema.SPEED: numbers(gbps, gbps > 0, places=3),
         "Medium": Column([part.medium for part in fabric.parts], cables.part[rows]),
         **_stock(fabric, rows),
         "Length source": Column(

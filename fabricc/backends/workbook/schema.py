@@ -9,7 +9,7 @@ MAIN_FILE, PART_FOLDER, RETURNED_FOLDER = "cabling.xlsx", "cabling", "returned"
 CABLES, PULL, CONNECT, SET_ASIDE, AS_ISSUED = "Cables", "Pull", "Connect", "Set aside", "As issued"
 
 ID, END, WHY, CHANGED = "Cable", "End", "Why", "Changed"
-PART, LENGTH, LEGS = "Part", "Length (m)", "Legs"
+PART, LENGTH, LEGS, SPEED = "Part", "Length (m)", "Legs", "Speed (Gbps)"
 CONNECTED, ACTUAL_LENGTH = "Connected", "Actual length (m)"
 
 # What the crew fills in, with each column's width.
@@ -24,7 +24,7 @@ DESCRIPTION = (*A_END, *B_END, PART, LENGTH, LEGS)
 
 # What fabricc fills in on each sheet. Any other column is the crew's, even one that they added.
 _ENDS = [f"{end} {field}" for end in "AB" for field in ("hall", "side", "OS port", "module")]
-_MASTER = ("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", "Medium", "Length source", CHANGED)
+_MASTER = ("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", SPEED, "Medium", "Length source", CHANGED)
 WRITTEN = {
     CABLES: {ID, *DESCRIPTION, *_ENDS, *_MASTER},
     PULL: {ID, *DESCRIPTION, *_ENDS, "Rail", "Bundle", "No.", "Of"},
