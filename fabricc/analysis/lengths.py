@@ -1,10 +1,7 @@
-"""How lengths add up: for one link, for the cables of every link, and the assumptions behind them."""
+"""How the length of a link's run adds up."""
 
 import numpy as np
 
-from fabricc.design.blocks import Block
-from fabricc.design.quantities import spell
-from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource, LinkKind
 from fabricc.passes.route import ends_of, slack_of
@@ -54,36 +51,3 @@ def _between(fabric: Fabric, a: int, b: int, route: float, source: int) -> list[
         ]
     steps.append(("to match the longest fibre beside it", route - sum(metres for _, metres in steps)))
     return [(what, round(float(metres), 2)) for what, metres in steps if metres > 0.005]
-
-
-def assumptions(fabric: Fabric) -> list[tuple[str, str]]:
-    """What the lengths rest on, as pairs of subject and value. A value that the design did not state says so."""
-    site, floor = fabric.site, fabric.design.floor
-    halls = site.halls[: len(site.trays.starts) - 1]
-    if not halls:
-        return []
-
-    def shown(block: Block, setting: str, dimension: str = "length") -> str:
-        return spell(getattr(block, setting), dimension) + (" (default)" if setting not in block.stated else "")
-
-    found = [("Floor", "assumed, since the design has no hall: survey it before ordering")] if site.assumed else []
-    for hall in halls:
-        crossed = words.listed(hall.crossed_at) + (" (default)" if "cross_trays" not in hall.stated else "")
-        pitches = f"racks {shown(hall, 'rack_pitch')} apart, rows {shown(hall, 'row_pitch')} apart"
-        found.append((f"Hall {hall.name}", f"{words.count(hall.rows, 'row')} of {hall.racks:,}; {pitches}"))
-        found.append((f"Trays in hall {hall.name}", f"at {shown(hall, 'tray_height')}; across at racks {crossed}"))
-    for bridge in site.trays.bridges:
-        length = spell(bridge.metres, "length") + ("" if bridge.stated else " (assumed)")
-        found.append((f"Crossing {site.rack_names[bridge.a]} to {site.rack_names[bridge.b]}", length))
-    found.append(("From a port to its rack's side", shown(floor, "dressing")))
-    more = f", and {shown(floor, 'slack_share', 'share')} of the tray route" if floor.slack_share else ""
-    found.append(("Slack between racks", shown(floor, "slack") + more))
-    found.append(("Margin on the reach of optics", shown(floor, "reach_margin", "share")))
-    if ((fabric.links.route == floor.unknown_length) & (fabric.links.kind == LinkKind.OUTSIDE)).any():
-        found.append(("A run that leaves the design", shown(floor, "unknown_length")))
-    for stock in floor.stocks:
-        lengths = words.listed((spell(length, "length") for length in stock.lengths), most=40)
-        found.append((f"Stock of {words.listed(stock.media) or 'cables'}", lengths))
-    if site.surveyed:
-        found.append(("Surveyed", f"{words.count(len(site.surveyed), 'pair')} of racks, taken as whole runs"))
-    return found

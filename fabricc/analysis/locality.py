@@ -1,4 +1,4 @@
-"""Which nodes are near which, as a scheduler wants it: a tree over the compute network, and the NVLink domains."""
+"""Which nodes are near which, as a scheduler wants it: a tree over the compute network."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.analysis.memo import once
-from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, groups, largest, totals
+from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, largest, totals
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.identity import unit_paths
 from fabricc.ir.tables import LinkKind
 
 _COMPUTE_GROUP = "compute"
@@ -105,34 +104,3 @@ def _merge(reach: list[frozenset[int]], sizes: Iterator[int]) -> list[tuple[list
                 holders[piece].append(len(merged))
             merged.append((rows_with[pieces], pieces, pieces))
     return sorted(((sorted(rows), usual, common) for rows, usual, common in merged), key=lambda found: found[0][0])
-
-
-def system_units(fabric: Fabric) -> Flags:
-    """For each unit, whether it is a rack-scale system."""
-    return np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind]
-
-
-@once
-def nvlink_domains(fabric: Fabric) -> dict[int, list[int]]:
-    """The GPU nodes that are built in each rack-scale system, by its row of `Fabric.units`."""
-    devices = fabric.devices
-    nodes = np.flatnonzero(system_units(fabric)[devices.unit] & devices.built & (fabric.model_figure("gpus") > 0))
-    codes, first = factorize(devices.unit[nodes])
-    members = (nodes[rows].tolist() for rows in groups(codes, len(first)))
-    return dict(zip(devices.unit[nodes[first]].tolist(), members, strict=True))
-
-
-@once
-def unit_names(fabric: Fabric) -> list[str]:
-    """`pod01-su02` and the like; nothing for the design itself."""
-    paths = unit_paths(fabric, lambda name, index: f"{name}{'-' if name[-1].isdigit() else ''}{index:02}-")
-    return [path.lower().replace("_", "-").strip("-") for path in paths]
-
-
-def common_unit(fabric: Fabric, devices: list[int]) -> int:
-    """The innermost unit that holds them all."""
-    units, parent = set(fabric.devices.unit[devices].tolist()), fabric.units.parent
-    while len(units) > 1:
-        units.remove(innermost := max(units))
-        units.add(int(parent[innermost]))
-    return int(units.pop())

@@ -5,7 +5,8 @@ from collections import Counter
 from itertools import chain, count
 from typing import NamedTuple
 
-from fabricc.analysis.locality import Group, common_unit, nvlink_domains, tree, unit_names
+from fabricc.analysis.locality import Group, tree
+from fabricc.analysis.units import common_unit, nvlink_domains, unit_names
 from fabricc.backends.job import Job, NotApplicable
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric

@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 from helpers import DESIGNS, compiled, fabric_of, found, rows
 
-from fabricc.analysis.lengths import assumptions, explain_length
+from fabricc.analysis.assumptions import assumptions
+from fabricc.analysis.lengths import explain_length
 from fabricc.analysis.trays import cables_in, segment_name, segments
 
 PAIR = """

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from fabricc.backends.diagrams.markup import Content, Markup, joined, short, tag
+from fabricc.backends.markup import Content, Markup, joined, short, tag
 
 MARGIN = 24
 _COLOURS = 8  # the classes `rail1` to `rail8` of drawing.css

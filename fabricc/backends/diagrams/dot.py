@@ -6,9 +6,9 @@ import graphviz
 
 from fabricc.backends.diagrams import captions
 from fabricc.backends.diagrams.canvas import rail_style, stylesheet
-from fabricc.backends.diagrams.markup import printable
 from fabricc.backends.diagrams.outline import Box, Frame, Outline, outline
 from fabricc.backends.diagrams.topology import box_style
+from fabricc.backends.markup import printable
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
 

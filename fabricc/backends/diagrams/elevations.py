@@ -7,8 +7,8 @@ import numpy as np
 from fabricc.analysis.memo import once
 from fabricc.analysis.power import rack_loads
 from fabricc.backends.diagrams.canvas import Canvas, line, rail_style, rect, text, text_width
-from fabricc.backends.diagrams.markup import address, tag
 from fabricc.backends.diagrams.samples import Sample, coverage, samples
+from fabricc.backends.markup import address, tag
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Ints, groups, rank_within
 from fabricc.ir.fabric import Fabric

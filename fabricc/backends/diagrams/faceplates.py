@@ -10,9 +10,9 @@ from fabricc.analysis.rails import link_rails
 from fabricc.analysis.topology import climbing
 from fabricc.backends.diagrams.canvas import Canvas, rail_legend, rail_style, rect, text, text_width
 from fabricc.backends.diagrams.captions import name_range
-from fabricc.backends.diagrams.markup import address
 from fabricc.backends.diagrams.plates import plate
 from fabricc.backends.diagrams.samples import Sample, coverage, samples
+from fabricc.backends.markup import address
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric

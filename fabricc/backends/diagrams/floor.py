@@ -9,7 +9,7 @@ from fabricc.analysis.trays import segment_name, segments, trays_of
 from fabricc.backends.diagrams.canvas import Canvas, line, rect, text, text_width
 from fabricc.backends.diagrams.elevations import rack_address
 from fabricc.backends.diagrams.hall_plan import PAGE, HallPlan, hall_plan
-from fabricc.backends.diagrams.markup import Markup, short, tag
+from fabricc.backends.markup import Markup, short, tag
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, distinct, groups
 from fabricc.ir.fabric import Fabric

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from fabricc.backends.diagrams import captions
 from fabricc.backends.diagrams.canvas import Canvas, line, rail_legend, rail_style, rect, text, text_width
-from fabricc.backends.diagrams.markup import Markup, address, short, tag
 from fabricc.backends.diagrams.outline import PAD, Box, Frame, Outline, Wire, outline
+from fabricc.backends.markup import Markup, address, short, tag
 from fabricc.ir.arrays import distinct
 from fabricc.ir.fabric import Fabric
 

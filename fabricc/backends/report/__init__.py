@@ -6,8 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from fabricc.backends.diagrams.canvas import stylesheet
-from fabricc.backends.diagrams.markup import Markup, joined, tag
 from fabricc.backends.job import Job, Output
+from fabricc.backends.markup import Markup, joined, tag
 from fabricc.backends.report.data import packed
 from fabricc.backends.report.overview import headline, sections
 

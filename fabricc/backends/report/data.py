@@ -14,8 +14,8 @@ from fabricc.analysis.rails import link_rails
 from fabricc.analysis.topology import climbing, topologies
 from fabricc.backends.diagrams.blocks import structure
 from fabricc.backends.diagrams.elevations import device_styles, side_by_side
-from fabricc.backends.diagrams.markup import printable
 from fabricc.backends.diagrams.plates import plate
+from fabricc.backends.markup import printable
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource

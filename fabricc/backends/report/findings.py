@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from fabricc.analysis.failures import Failure, worst_failures
-from fabricc.backends.diagrams.markup import Content, Markup, tag
+from fabricc.backends.markup import Content, Markup, tag
 from fabricc.backends.report.parts import prose, table
 from fabricc.checks import every_check
 from fabricc.diagnostics import Diagnostic, words

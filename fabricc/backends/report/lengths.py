@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fabricc.backends.diagrams.canvas import Canvas, line, rect, text
-from fabricc.backends.diagrams.markup import tag
+from fabricc.backends.markup import tag
 from fabricc.design.hardware import MEDIA
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Floats, Ints

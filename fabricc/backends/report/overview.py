@@ -12,8 +12,8 @@ from fabricc.backends.diagrams.captions import network_figures
 from fabricc.backends.diagrams.elevations import ACROSS, elevation_drawing
 from fabricc.backends.diagrams.faceplates import faceplate_drawing
 from fabricc.backends.diagrams.floor import floor_drawing
-from fabricc.backends.diagrams.markup import Content, Markup, address, joined, tag
 from fabricc.backends.diagrams.topology import topology_drawing
+from fabricc.backends.markup import Content, Markup, address, joined, tag
 from fabricc.backends.report.findings import checks, failures, verdict
 from fabricc.backends.report.lengths import length_histogram
 from fabricc.backends.report.parts import facts, figure, table

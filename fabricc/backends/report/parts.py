@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from fabricc.backends.diagrams.canvas import Canvas
-from fabricc.backends.diagrams.markup import Content, Markup, joined, tag
+from fabricc.backends.markup import Content, Markup, joined, tag
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Content]]) -> Markup:

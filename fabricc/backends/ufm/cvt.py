@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from fabricc.analysis.locality import system_units, unit_names
+from fabricc.analysis.units import system_units, unit_names
 from fabricc.backends.columns import Column, Sheet, from_rows, numbers
 from fabricc.backends.infiniband import Ends, Subnet
 from fabricc.backends.job import Output

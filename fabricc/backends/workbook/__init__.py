@@ -11,12 +11,14 @@ from fabricc.backends.columns import Column, row_count
 from fabricc.backends.job import Job, Output
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.bill import add_bill
+from fabricc.backends.workbook.connect import add_connect_lists
 from fabricc.backends.workbook.cover import add_cover
 from fabricc.backends.workbook.elevations import add_elevations
 from fabricc.backends.workbook.entries import Carried, carry
 from fabricc.backends.workbook.faceplates import add_faceplates
-from fabricc.backends.workbook.lists import add_cables, add_connect_lists, add_pull_lists
+from fabricc.backends.workbook.master import add_cables
 from fabricc.backends.workbook.previous import SEAL_BLANK, SEAL_ENTRIES, read_previous
+from fabricc.backends.workbook.pull import add_pull_lists
 from fabricc.backends.workbook.returned import returned_copies
 from fabricc.backends.workbook.shares import Share, shares, whole_site
 from fabricc.backends.workbook.trays import tray_table

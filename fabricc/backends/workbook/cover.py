@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fabricc.analysis.assumptions import assumptions
 from fabricc.analysis.figures import figures
-from fabricc.analysis.lengths import assumptions
 from fabricc.analysis.rails import link_rails
 from fabricc.backends.columns import row_count
 from fabricc.backends.job import Job

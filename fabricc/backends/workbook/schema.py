@@ -12,6 +12,8 @@ ID, END, WHY, CHANGED = "Cable", "End", "Why", "Changed"
 PART, LENGTH, LEGS, SPEED = "Part", "Length (m)", "Legs", "Speed (Gbps)"
 CONNECTED, ACTUAL_LENGTH = "Connected", "Actual length (m)"
 
+JOINT = "; "  # between the items of one cell
+
 # What the crew fills in, with each column's width.
 CREW = {"Pulled": 7, "A connected": 9, "B connected": 9, "Tested": 7, ACTUAL_LENGTH: 11, "Initials": 8, "Note": 24}
 PULL_CREW = {name: CREW[name] for name in ("Pulled", ACTUAL_LENGTH, "Initials", "Note")}

@@ -1,0 +1,75 @@
+"""The connect lists: each cable end, rack by rack."""
+
+import numpy as np
+
+from fabricc.analysis.bundles import device_ranks, stations
+from fabricc.analysis.plugs import ENDS, plugs
+from fabricc.analysis.rails import link_rails
+from fabricc.backends.columns import Column, Sheet
+from fabricc.backends.workbook import schema
+from fabricc.backends.workbook.cable_columns import (
+    SIGN_OFF,
+    WIDEST,
+    cable_rails,
+    end_columns,
+    filled,
+    positive,
+    run_starts,
+    stock_columns,
+)
+from fabricc.backends.workbook.colours import rail_fills
+from fabricc.backends.xlsx import Book, Layout, add_table
+from fabricc.ir.arrays import Ints, factorize
+from fabricc.ir.fabric import Fabric
+
+
+def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
+    """`rows` are of `plugs`. Each rack starts a page, and goes from its top device down."""
+    plug, ports, u = plugs(fabric), fabric.ports, fabric.devices.u
+    device, port = plug.device[rows], plug.port[rows]
+    within = (ports.lane[port], ports.cage[port], device_ranks(fabric)[device], -u[device])
+    rows = rows[np.lexsort((*within, stations(fabric)[device]))]
+    device, port, cable, far = plug.device[rows], plug.port[rows], plug.cable[rows], plug.far[rows]
+    near, other = end_columns(fabric, "", device, port), end_columns(fabric, "Far ", plug.device[far], plug.port[far])
+    module = near["Module"]
+    again = (module.rows >= 0) & ~run_starts(fabric.cages(device, port))
+    end, first = factorize(plug.end[rows], plug.leg[rows])
+    ends = [f"{ENDS[plug.end[row]]}{plug.leg[row] or ''}" for row in rows[first].tolist()]
+    rail = np.where(plug.far_ends[rows] > 1, cable_rails(fabric)[cable], link_rails(fabric)[plug.link[rows]])
+    sheet = {
+        **{heading: near[heading] for heading in ("Hall", "Rack", "U", "Device", "Side")},
+        "Port": Column(plug.labels, plug.label[rows]),
+        "Module": Column([*module.values, "(same module)"], np.where(again, len(module.values), module.rows)),
+        schema.ID: Column(fabric.cable_ids, cable),
+        schema.END: Column(ends, end),
+        "Rail": positive(rail),
+        **{heading: other[heading] for heading in ("Far hall", *schema.FAR_END[:3])},
+        "Far port": Column(plug.labels, np.where(plug.far_ends[far] > 1, plug.far_port[rows], plug.label[far])),
+        **stock_columns(fabric, cable),
+    }
+    if len(fabric.site.halls) < 2:
+        del sheet["Hall"], sheet["Far hall"]
+    crew = {name: entries[name].take(cable) for name in schema.CONNECT_CREW if name != schema.CONNECTED}
+    racks = np.flatnonzero(run_starts(fabric.devices.rack[device]))
+    add_table(
+        book,
+        schema.CONNECT,
+        {**filled(sheet), schema.CONNECTED: _connected(entries, ends, end, cable), **crew},
+        blank=schema.CONNECT_CREW,
+        widest=WIDEST,
+        bold=["Port", schema.ID],
+        fills={"Rail": rail_fills(rail)},
+        rules=run_starts(device),
+        layout=Layout((), breaks=racks[1:].tolist(), footnote=SIGN_OFF),
+    )
+
+
+def _connected(entries: Sheet, ends: list[str], end: Ints, cable: Ints) -> Column:
+    values: list[str | float | None] = []
+    rows = np.full(len(cable), -1, np.int32)
+    for code, name in enumerate(ends):
+        if ticks := entries.get(schema.connected_column(name)):
+            these = np.flatnonzero((end == code) & (ticks.rows[cable] >= 0))
+            rows[these] = np.arange(len(these)) + len(values)
+            values += [ticks.values[row] for row in ticks.rows[cable[these]].tolist()]
+    return Column(values, rows)

@@ -1,0 +1,72 @@
+"""Whether a row of an earlier workbook still describes a cable of this build."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fabricc.analysis.plugs import ENDS
+from fabricc.backends.columns import Column
+from fabricc.backends.workbook import schema
+from fabricc.backends.workbook.cable_columns import leg_texts
+from fabricc.backends.workbook.previous import Sighting
+from fabricc.inputs.sheet_csv import tidy
+from fabricc.ir.fabric import Fabric
+
+_End = tuple[str, str, str, str]  # rack, U, device, port
+
+
+class CurrentCables:
+    """The cables of this build, spelt as they would be read from its workbook."""
+
+    def __init__(self, fabric: Fabric) -> None:
+        cables, legs, devices = fabric.cables, fabric.legs.take(fabric.links.built[fabric.legs.link]), fabric.devices
+        ids, racks = fabric.cable_ids, [*map(tidy, fabric.site.rack_names), ""]
+        self.rows = {ids[row]: row for row in np.flatnonzero(cables.built).tolist()}
+        self._devices = [
+            (racks[rack], str(u) if u and rack >= 0 else "", tidy(name))
+            for rack, u, name in zip(devices.rack.tolist(), devices.u.tolist(), fabric.names, strict=True)
+        ]
+        self._ports = list(map(tidy, fabric.ports.label))
+        self._legs = np.stack([legs.a_device, legs.a_port, legs.b_device, legs.b_port], axis=1)
+        self._starts = np.searchsorted(legs.cable, np.arange(len(cables) + 1)).tolist()
+        self._parts = Column([tidy(part.name) for part in fabric.parts], cables.part).cells()
+        self._lengths = [f"{length:.15g}" if length else "" for length in cables.length.round(2).tolist()]
+        self._leg_texts = leg_texts(fabric).cells()
+
+    def objection(self, sighting: Sighting) -> str:
+        """Why the row's entries cannot be carried over; nothing if they can."""
+        if (row := self.rows.get(sighting.cable)) is None:
+            return "the cable is no longer in the design" if sighting.cable else "the row has no cable ID"
+        was, (part, length, legs) = sighting.description, sighting.description[8:]
+        moves = [
+            [
+                f"end {end} is now {_spelt(now)}"
+                for end, before, now in zip(ENDS, (was[:4], was[4:8]), (self._end(a, p), self._end(b, q)), strict=True)
+                if before != now and _moved(before, now)
+            ]
+            for a, p, b, q in self._legs[self._starts[row] : self._starts[row + 1]].tolist()
+        ]
+        changes = min(moves, key=len, default=[])
+        if part not in (None, self._parts[row] or ""):
+            changes.append(f"the part is now {self._parts[row] or 'not known'}")
+        if length not in (None, self._lengths[row]):
+            changes.append(f"the length is now {(self._lengths[row] and f'{self._lengths[row]} m') or 'not known'}")
+        if legs and not changes:
+            used = {leg for leg in legs.split(schema.JOINT) if ":" in leg}
+            if not used <= set(str(self._leg_texts[row]).split(schema.JOINT)):
+                changes.append("its legs have changed")
+        return schema.JOINT.join(changes)
+
+    def _end(self, device: int, port: int) -> _End:
+        return (*self._devices[device], self._ports[port])
+
+
+def _moved(before: Sequence[str | None], now: _End) -> bool:
+    """A new name for the device in the same rack and U is only a new label."""
+    rack, u, device, port = (old in (None, new) for old, new in zip(before, now, strict=True))
+    return not (rack and u and port and (device or bool(before[0] and before[1])))
+
+
+def _spelt(end: _End) -> str:
+    rack, u, device, port = end
+    return f"{device} port {port}" + (f" in {rack}" if rack else "") + (f" U{u}" if u else "")

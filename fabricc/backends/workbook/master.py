@@ -1,0 +1,66 @@
+"""The master sheet: a row for each cable."""
+
+import numpy as np
+
+from fabricc.analysis.bundles import bundles, device_ranks
+from fabricc.backends.columns import Column, Sheet, numbers
+from fabricc.backends.workbook import schema
+from fabricc.backends.workbook.cable_columns import (
+    WIDEST,
+    cable_planes,
+    cable_rails,
+    end_columns,
+    filled,
+    leg_texts,
+    positive,
+    stock_columns,
+)
+from fabricc.backends.workbook.colours import rail_fills
+from fabricc.backends.xlsx import Book, Layout, add_table
+from fabricc.ir.arrays import Ints
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.tables import LengthSource
+
+
+def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
+    cables, bundled, rows = fabric.cables, bundles(fabric), _in_order(fabric, rows)
+    gbps = fabric.links.gbps[cables.link[rows]]
+    sheet = {
+        schema.ID: Column(fabric.cable_ids, rows),
+        "Revision": Column([fabric.design.paperwork.revision], np.zeros(len(rows), np.int8)),
+        "Network": Column([network.name for network in fabric.networks], cables.network[rows]),
+        "Rail": positive(cable_rails(fabric)[rows]),
+        "Plane": positive(cable_planes(fabric)[rows]),
+        "Bundle": Column(bundled.names, bundled.bundle[rows]),
+        "Sequence": numbers(bundled.sequence[rows]),
+        **end_columns(fabric, "A ", cables.a_device[rows], cables.a_port[rows]),
+        **end_columns(fabric, "B ", cables.b_device[rows], cables.b_port[rows]),
+        schema.SPEED: numbers(gbps, gbps > 0, places=3),
+        "Medium": Column([part.medium for part in fabric.parts], cables.part[rows]),
+        **stock_columns(fabric, rows),
+        "Length source": Column(
+            [source.name.lower() for source in LengthSource], np.where(cables.length[rows] > 0, cables.source[rows], -1)
+        ),
+        **filled({schema.LEGS: leg_texts(fabric).take(rows)}),
+        **{name: column.take(rows) for name, column in entries.items()},
+    }
+    add_table(
+        book,
+        schema.CABLES,
+        sheet,
+        blank={name: schema.CREW.get(name, 10) for name in entries if name != schema.CHANGED},
+        numeric=[schema.ACTUAL_LENGTH],
+        widest=WIDEST,
+        bold=[schema.ID, schema.CHANGED],
+        fills={"Rail": rail_fills(cable_rails(fabric)[rows])},
+        layout=Layout((), frozen_columns=1, pages_across=2),
+    )
+
+
+def _in_order(fabric: Fabric, rows: Ints) -> Ints:
+    """By network, tier and lower end. The cords and the trunk of one link follow each other."""
+    cables, ports = fabric.cables, fabric.ports
+    device, port = fabric.links.a_device[cables.link[rows]], fabric.links.a_port[cables.link[rows]]
+    group = np.array([mode.first_cage for mode in ports.modes], int)[ports.mode[port]]
+    within = (cables.segment[rows], ports.lane[port], ports.number[port], group)
+    return rows[np.lexsort((*within, device_ranks(fabric)[device], fabric.levels[device], cables.network[rows]))]
