@@ -16,6 +16,7 @@ from fabricc.ir.pins import Pins
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.forecast import check_forecast
+from fabricc.passes.labels import check_labels
 from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media
 from fabricc.passes.name import name_devices
@@ -92,6 +93,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     _require_devices(fabric, log)
     fabric = name_hosts(add_panels(pin_parts(fabric), log), log)
     fabric = name_devices(fabric, log)
+    check_labels(fabric, log)
     check_selectors(fabric, log)
     progress("routing cables")
     fabric = route_links(fabric, log)

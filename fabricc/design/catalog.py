@@ -205,6 +205,10 @@ class Catalog:
             when_split={n: reader.block(PortNames, s[-1].head, *(x.block for x in s)) for n, s in names.items()},
         )
         _check_group(group)
+        for split, special in group.when_split.items():
+            if split not in group.split and definitions[-1].span.contains(special.span):
+                label = f"they split into {words.listed(sorted(group.split), 'or')}"
+                raise Fault(error("invalid-value", f"these cages are never split into {split}", special.span, label))
         return group
 
 

@@ -112,6 +112,8 @@ def read_attachment(statement: Statement, network: str | None, reader: Reader) -
 def read_link(statement: Statement, network: str | None, reader: Reader) -> HandLink:
     near, far = sorted((*statement.values, *statement.targets), key=lambda end: isinstance(end, Text))
     outside = reader.value(far, Setting("text", ""), "link") if isinstance(far, Text) else None
+    if outside is not None and not outside.strip():
+        raise Fault(error("invalid-value", "what is outside needs a name", far.span, help='like `"campus core"`'))
     ends = tuple(read_selector(end, reader.params) for end in ((near, far) if outside is None else (near,)))
     return reader.block(
         HandLink, statement.head, statement.block, others=("allow",), ends=ends, outside=outside, network=network

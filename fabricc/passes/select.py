@@ -102,8 +102,7 @@ def _devices(fabric: Fabric, levels: Sequence[Level], network: str | None, kind:
             in_units &= _within(fabric, level)
             counted_in = np.maximum(counted_in, fabric.enclosing(level.name))
         elif owner and level.name in ("rail", "plane"):
-            size = owner.rails if level.name == "rail" else owner.planes
-            devices = devices[_marked(level, size)[getattr(fabric.devices, level.name)[devices]]]
+            devices = _on_streams(fabric, devices, level, owner.rails if level.name == "rail" else owner.planes)
         elif level.ranges:
             raise Fault(error("invalid-value", "a network takes no index", level.span))
     devices = devices[in_units[fabric.devices.unit[devices]]]
@@ -113,6 +112,18 @@ def _devices(fabric: Fabric, levels: Sequence[Level], network: str | None, kind:
     is_node = roles[0].kind == "node"
     index = fabric.devices.index[devices] if is_node else rank_within(counted_in[fabric.devices.unit[devices]]) + 1
     return devices[_marked(last, int(index.max()))[index]]
+
+
+def _on_streams(fabric: Fabric, switches: Ints, level: Level, size: int) -> Ints:
+    """The switches on the rails, or planes, that a level picks."""
+    streams = getattr(fabric.devices, level.name)[switches]
+    if len(switches) and not streams.any():
+        role = fabric.role_of(int(switches[0])).name
+        message = f"each `{role}` serves several {level.name}s, so this selects none"
+        way_out = f"pick by number, like `{role}[1]`, or make the tier `per {level.name}`"
+        raise Fault(error("invalid-value", message, level.span, help=way_out))
+    chosen: Ints = switches[_marked(level, size)[streams]]
+    return chosen
 
 
 def _marked(level: Level, size: int) -> Flags:
