@@ -118,7 +118,7 @@ class Topology:
         fabric, links = self.fabric, self.fabric.links
         rows = np.flatnonzero(links.built & ~self.climbs)
         rows = rows[self.switches[links.a_device[rows]] & (fabric.switch_networks[links.b_device[rows]] >= 0)]
-        forwards = np.array([mode.group.name in ("data", "uplink") for mode in fabric.ports.modes], np.bool_)
+        forwards = np.array([mode.group.forwards for mode in fabric.ports.modes], np.bool_)
         imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule[rows]]
         return rows[np.where(imported, self.links[rows], forwards[fabric.ports.mode[links.a_port[rows]]])]
 

@@ -11,6 +11,7 @@ from fabricc.diagnostics import limits
 MEDIA = ("cat6", "dac", "acc", "aoc", "mmf", "smf")
 FIBRES = ("mmf", "smf")
 PROTOCOLS = ("infiniband", "ethernet")
+FORWARDING = ("data", "uplink")  # the port groups that a switch forwards between
 COOLING = ("air", "liquid")
 CONFIDENCE = ("published", "second_hand", "derived", "recalled", "estimate", "stated")
 
@@ -68,6 +69,10 @@ class PortGroup(PortNames):
     first_cage: Annotated[int | None, Setting("whole", "The faceplate number of the first cage", zero=True)] = None
     rows: Annotated[int | None, Setting("whole", "Rows of cages on the faceplate, numbered down each column")] = None
     module_power: Annotated[float | None, Setting("power", "The most that a cage gives its module")] = None
+
+    @property
+    def forwards(self) -> bool:
+        return self.name in FORWARDING
 
     @property
     def ports(self) -> int:

@@ -8,7 +8,7 @@ import pytest
 from helpers import CAPTURES, EXAMPLES, compiled, fabric_of, found, read_csv, rows, run
 
 from fabricc.diagnostics import Source
-from fabricc.inputs.sheet_csv import csv_sheet
+from fabricc.inputs.sheet.delimited import csv_sheet
 
 RAILS = """
 fabric rails

@@ -6,7 +6,7 @@ from helpers import CAPTURES
 
 from fabricc.diagnostics import Fault, Log, Source, Unreadable, decode
 from fabricc.diagnostics.render import as_text
-from fabricc.inputs.cabling.tables import read_sheets
+from fabricc.inputs.cabling.tables import read_cabling
 from fabricc.inputs.cabling.topo import is_topo, read_topo
 from fabricc.inputs.sheet import sheets_of
 
@@ -14,7 +14,7 @@ from fabricc.inputs.sheet import sheets_of
 def read(data, **mapped):
     log = Log()
     sheets = sheets_of(data if isinstance(data, bytes) else data.encode(), "site.csv")
-    return read_sheets(sheets, "site.csv", mapped, log).wires, log.diagnostics
+    return read_cabling(sheets, "site.csv", mapped, log).wires, log.diagnostics
 
 
 def ends(wires):
@@ -165,7 +165,7 @@ def test_damaged_files_give_diagnostics_and_never_a_traceback():
             if is_topo(text):
                 read_topo(Source("a.topo", decode(text.encode())), log)
             else:
-                read_sheets(sheets_of(text.encode(), "a.csv"), "a.csv", {}, log)
+                read_cabling(sheets_of(text.encode(), "a.csv"), "a.csv", {}, log)
         assert all(map(as_text, log.diagnostics))
         whole += not log.failed
     assert 100 < whole < 1400

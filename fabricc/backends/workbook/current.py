@@ -9,7 +9,7 @@ from fabricc.backends.columns import Column
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.cable_columns import leg_texts
 from fabricc.backends.workbook.previous import Sighting
-from fabricc.inputs.sheet_csv import tidy
+from fabricc.inputs.sheet.delimited import tidy
 from fabricc.ir.fabric import Fabric
 
 _End = tuple[str, str, str, str]  # rack, U, device, port

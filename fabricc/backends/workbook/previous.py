@@ -13,7 +13,7 @@ from fabricc.backends.workbook.comments import cell_comments
 from fabricc.backends.xlsx.package import seal_of
 from fabricc.diagnostics import Unreadable, limits, read_bytes
 from fabricc.inputs.sheet import Sheet, header_candidates, heading_key, is_workbook, sheets_of
-from fabricc.inputs.sheet_cells import letters
+from fabricc.inputs.sheet.cells import letters
 
 # A workbook that nobody has saved since it was written need not be read, or only in part.
 SEAL_BLANK, SEAL_ENTRIES = f" format {schema.FORMAT}, blank", f" format {schema.FORMAT}, with entries"

@@ -10,9 +10,8 @@ import numpy as np
 
 from fabricc.diagnostics import Log, note, words
 from fabricc.inputs.cabling.records import Cabling, Wire
-from fabricc.inputs.cabling.tables import read_sheets
-from fabricc.inputs.sheet import Column, Table, find_table, sheets_of
-from fabricc.inputs.sheet import read_sheets as sheets_in
+from fabricc.inputs.cabling.tables import read_cabling
+from fabricc.inputs.sheet import Column, Table, find_table, read_sheets, sheets_of
 from fabricc.ir.arrays import components
 
 # Each table knows part of a fabric, and begins with this header. Links come first, since they set the order.
@@ -40,7 +39,7 @@ def build_beside(path: Path) -> Path | None:
 
 def read_build(folder: Path, log: Log) -> Cabling:
     tables = {
-        name: read_sheets(sheets_in(folder / name), str(folder / name), {}, log)
+        name: read_cabling(read_sheets(folder / name), str(folder / name), {}, log)
         for name in _TABLES
         if _is_table(folder / name)
     }
@@ -75,7 +74,7 @@ def read_own_workbook(data: bytes, name: str, log: Log) -> Cabling:
     """`Cables` has each cable's first link, and only `Connect` has the other legs of a splitter."""
 
     def wires(sheet: str) -> list[Wire]:
-        return read_sheets(sheets_of(data, name, lambda found: found.startswith(sheet)), name, {}, log).wires
+        return read_cabling(sheets_of(data, name, lambda found: found.startswith(sheet)), name, {}, log).wires
 
     cables = wires("Cables")
     outside = {wire.b._replace(kind="external") for wire in cables if wire.a.rack and not wire.b.rack}

@@ -11,11 +11,11 @@ from fabricc.field.adopt.exported import build_beside, is_own_workbook, read_bui
 from fabricc.field.adopt.names import separate_adapters
 from fabricc.inputs.cabling.headings import cable_table
 from fabricc.inputs.cabling.records import Cabling
-from fabricc.inputs.cabling.tables import read_sheets
+from fabricc.inputs.cabling.tables import read_cabling
 from fabricc.inputs.cabling.topo import is_topo, read_topo
 from fabricc.inputs.captures import Capture, capture_of, read_captures
 from fabricc.inputs.sheet import is_workbook, sheets_of
-from fabricc.inputs.sheet_csv import csv_sheet
+from fabricc.inputs.sheet.delimited import csv_sheet
 
 _GZIP = b"\x1f\x8b"
 _NAME_MAP = re.compile(r'^\s*0x[0-9a-fA-F]+\s+"', re.MULTILINE)
@@ -36,7 +36,7 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
             elif is_workbook(data) and is_own_workbook(data) and not columns:
                 found.append(read_own_workbook(data, str(path), log))
             elif is_workbook(data):
-                found.append(separate_adapters(read_sheets(sheets_of(data, str(path)), str(path), columns, log)))
+                found.append(separate_adapters(read_cabling(sheets_of(data, str(path)), str(path), columns, log)))
             elif is_topo((source := Source(str(path), decode(data))).text):
                 found.append(separate_adapters(read_topo(source, log)))
             elif _NAME_MAP.search(source.text[:4096]):
@@ -44,7 +44,7 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
             elif not columns and not _has_header(source) and (capture := capture_of(source)):
                 captures[path] = capture
             else:
-                found.append(separate_adapters(read_sheets([csv_sheet(source)], str(path), columns, log)))
+                found.append(separate_adapters(read_cabling([csv_sheet(source)], str(path), columns, log)))
     if captures:
         capture = (len(captures) == 1 and next(iter(captures.values()))) or read_captures(list(captures))
         for remark in capture.notes:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from fabricc.analysis.adapters import adapters
+from fabricc.design.hardware import FORWARDING
 from fabricc.field.matching.plan import NOWHERE, Plan
 from fabricc.inputs.captures import Seen
 
@@ -13,7 +14,6 @@ _HCA = re.compile(r"hca-(\d{1,3})(/\d+)?")
 _PREFIX = re.compile(r"([a-z]*) ?(.*)", re.DOTALL)
 _NO_NAME = re.compile(r"\d*|[0-9a-f]{2}([-: ][0-9a-f]{2}){5}|[0-9a-f]{4}([.-][0-9a-f]{4}){2}|[0-9a-f]{12}")
 _NUMBERS = re.compile(r"(?:swp|sw|et[a-z]*) ?(\d{1,4})(?:([sp/])(\d{1,3}))?")
-_SWITCH_GROUPS = ("data", "uplink")
 
 
 def port_name(node: Seen, port: str, description: str = "") -> str:
@@ -62,7 +62,7 @@ class PortFinder:
         numbered = defaultdict(list)
         for row in self._rows(model):
             split = int(ports.split[row])
-            if split <= in_cage and ports.mode_of(row).group.name in _SWITCH_GROUPS:
+            if split <= in_cage and ports.mode_of(row).group.name in FORWARDING:
                 numbered[str(int(ports.cage[row]) * in_cage + int(ports.lane[row]) * in_cage // split + 1)].append(row)
         return numbered
 

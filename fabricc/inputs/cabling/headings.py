@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fabricc.diagnostics import Fault, words
 from fabricc.inputs.sheet import Sheet, Table, header_candidates, heading_key
-from fabricc.inputs.sheet_cells import letters
+from fabricc.inputs.sheet.cells import letters
 
 # The likeliest heading comes first, and wins where a sheet has several.
 _OF_AN_END = {

@@ -21,7 +21,7 @@ DEVICE_COLUMNS = (
 _UNUSED = NOTHING | {"free", "reserved", "spare", "unused", "empty", "disabled", "disconnected", "down", "nc"}
 
 
-def read_sheets(sheets: list[Sheet], name: str, mapped: Mapping[str, str], log: Log) -> Cabling:
+def read_cabling(sheets: list[Sheet], name: str, mapped: Mapping[str, str], log: Log) -> Cabling:
     """The links of every sheet that lists links, and the devices of every sheet that lists devices."""
     cabling, unread = Cabling(), []
     for sheet in sheets:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from fabricc.diagnostics import Fault, Log, limits
 from fabricc.inputs.sheet import Row, Table
-from fabricc.inputs.sheet_cells import Dated, turned_into_date
+from fabricc.inputs.sheet.cells import Dated, turned_into_date
 
 T = TypeVar("T")
 

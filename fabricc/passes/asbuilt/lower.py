@@ -11,9 +11,8 @@ from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Log, Span, Unreadable, error, limits, note, words
 from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Cabling
-from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_devices, read_sheets
-from fabricc.inputs.sheet import read_sheets as sheets_in
-from fabricc.inputs.sheet import read_table
+from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_cabling, read_devices
+from fabricc.inputs.sheet import read_sheets, read_table
 from fabricc.ir.arrays import Ints, distinct, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Ports
@@ -72,7 +71,7 @@ def _read(fabric: Fabric, log: Log) -> Cabling:
             with found.recovering():
                 cabling.units += read_devices(read_table(Path(tables.devices), DEVICE_COLUMNS), found)
             with found.recovering():
-                cabling.wires += read_sheets(sheets_in(Path(tables.links)), tables.links, {}, found).wires
+                cabling.wires += read_cabling(read_sheets(Path(tables.links)), tables.links, {}, found).wires
         except Unreadable as failure:
             found.add(error(failure.code, str(failure), tables.span))
     for diagnostic in found.diagnostics:

@@ -8,8 +8,8 @@ from itertools import islice, pairwise
 
 from fabricc.diagnostics import Source, Unreadable
 from fabricc.diagnostics.source import TooLarge
-from fabricc.inputs.sheet_cells import Sheet
-from fabricc.inputs.sheet_guard import CELLS, COLUMNS, ROWS, too_many_cells
+from fabricc.inputs.sheet.cells import Sheet
+from fabricc.inputs.sheet.guard import CELLS, COLUMNS, ROWS, too_many_cells
 
 _SAMPLE_ROWS = 200
 _BLANK_LINES = 1_000_000  # in a file that holds little else

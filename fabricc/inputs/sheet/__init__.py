@@ -18,9 +18,9 @@ from operator import itemgetter
 from pathlib import Path
 
 from fabricc.diagnostics import Fault, Source, Span, Unreadable, decode, error, limits, read_bytes, words
-from fabricc.inputs.sheet_cells import Cell, Sheet, letters, unit_of_length
-from fabricc.inputs.sheet_csv import csv_sheet
-from fabricc.inputs.sheet_xlsx import xlsx_sheets
+from fabricc.inputs.sheet.cells import Cell, Sheet, letters, unit_of_length
+from fabricc.inputs.sheet.delimited import csv_sheet
+from fabricc.inputs.sheet.xlsx import xlsx_sheets
 
 __all__ = ["Cell", "Column", "Row", "Sheet", "Table", "find_table", "read_sheets", "read_table"]
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fabricc.diagnostics import Source, Unreadable
-from fabricc.inputs.sheet_cells import Dated, Numeric, Sheet
-from fabricc.inputs.sheet_csv import tidy
-from fabricc.inputs.sheet_guard import guard
+from fabricc.inputs.sheet.cells import Dated, Numeric, Sheet
+from fabricc.inputs.sheet.delimited import tidy
+from fabricc.inputs.sheet.guard import guard
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -52,13 +52,11 @@ class _Texts(dict[object, str]):
 def _rows(sheet: "CalamineSheet") -> list[list[str]]:
     spell = _Texts().__getitem__
     rows = []
-    values = sheet.to_python(skip_empty_area=False)
-    values.reverse()
-    while values:
-        row = values.pop()
+    margin = [""] * sheet.start[1] if sheet.start else []  # iter_rows leaves out empty columns at the left
+    for row in sheet.iter_rows() if sheet.start else ():
         if bool in map(type, row):  # True and 1.0 are one key to a dict
             row = [str(value).upper() if isinstance(value, bool) else value for value in row]
-        rows.append(list(map(spell, row)))
+        rows.append([*margin, *map(spell, row)])
     room = len(rows) * len(rows[0]) if rows else 0  # merges that overlap cannot fill more than the sheet
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if room > 0 and top < len(rows) and left < len(rows[top]):
