@@ -55,7 +55,9 @@ def _end(unit: Unit, port: str, in_topo: bool) -> tuple[Unit, str]:
 @cache
 def _topo_port(port: str) -> str:
     found = re.fullmatch(r"(?:(\w+_\d+)/)?P(\d+)", port)
-    return port if not found else adapter_port(found[1], found[2]) if found[1] else found[2]
+    if not found:
+        return port
+    return adapter_port(found[1], found[2]) if found[1] else found[2]
 
 
 def _switch(unit: Unit) -> Unit:

@@ -18,6 +18,7 @@ from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modul
 from fabricc.passes.media.offers import cable_part, optic_part
 
 _UNSPECIFIED = "unspecified"
+_SOURCES = {source.name.lower(): source for source in LengthSource}
 _ENDS = ("a_device", "b_device", "a_port", "b_port")
 
 
@@ -98,9 +99,9 @@ def _links_of(tables: Tables, links: Links, cabled: Flags) -> Ints:
 
 def _cables(fabric: Fabric, heads: Legs, segment: Ints, cords: list[Cord], parts: _Parts) -> Cables:
     """A cable with no stated length has its link's, where a survey of the racks gives one."""
-    links, sources = fabric.links, {source.name.lower(): source for source in LengthSource}
+    links = fabric.links
     route = np.array([cord.route_m or cord.length_m for cord in cords])
-    source = np.array([sources.get(cord.length_source, LengthSource.SURVEYED * bool(cord.length_m)) for cord in cords])
+    source = np.array([_source_of(cord) for cord in cords])
     routed = (route == 0) & (segment == 0)
     return Cables.of(
         len(heads),
@@ -114,6 +115,10 @@ def _cables(fabric: Fabric, heads: Legs, segment: Ints, cords: list[Cord], parts
         built=links.built[heads.link],
         **{end: getattr(heads, end) for end in _ENDS},
     )
+
+
+def _source_of(cord: Cord) -> LengthSource:
+    return _SOURCES.get(cord.length_source, LengthSource.SURVEYED if cord.length_m else LengthSource.ASSUMED)
 
 
 def _leg_numbers(fabric: Fabric, legs: Legs, of_part: Ints) -> Ints:

@@ -10,6 +10,7 @@ from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
 from fabricc.passes.asbuilt.site import Site
 
 _OUTSIDE = frozenset(("site", "external", "outside", "wan", "internet", "campus"))
+_CORD = Wire._fields.index("cord")
 _Place = Callable[[Unit], tuple[str, ...]]
 _PLACES: tuple[_Place, ...] = (
     lambda unit: (),
@@ -55,7 +56,8 @@ def identify(cabling: Cabling, log: Log) -> Site:
                 scattered.append(group)
             index.update(dict.fromkeys(group, len(devices)))
             devices.append(device)
-        split += [devices[-len(groups) :]] * (len(groups) > 1)
+        if len(groups) > 1:
+            split.append(devices[-len(groups) :])
     _report(split, scattered, uses, log)
     return _distinct_links(devices, cabling.wires, index)
 
@@ -167,7 +169,6 @@ def _distinct_links(devices: list[Unit], wires: list[Wire], index: dict[Unit, in
             site.ends.append((a, b))
         else:
             first = site.wires[at]
-            site.wires[at] = Wire._make(
-                (*_filled(first[:-3], wire[:-3]), merge_cords(first.cord, wire.cord), *first[-2:])
-            )
+            stated = _filled(first[:_CORD], wire[:_CORD])
+            site.wires[at] = Wire._make((*stated, merge_cords(first.cord, wire.cord), first.origin, first.row))
     return site

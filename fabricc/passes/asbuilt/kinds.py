@@ -47,7 +47,8 @@ def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> No
         else:
             kinds[device] = "switch" if joined_to - {"", "switch"} or len(site.neighbours[device]) > 1 else "node"
         alike.setdefault(likeness, kinds[device])
-        guessed += [device] * (len(site.ports[device]) > 1 and joined_to <= {"", "switch"})
+        if len(site.ports[device]) > 1 and joined_to <= {"", "switch"}:
+            guessed.append(device)
     site.units = [unit._replace(kind=kind) for unit, kind in zip(site.units, kinds, strict=True)]
     if guessed:
         examples = [f"{site.units[device].name} is taken for a {kinds[device]}" for device in guessed[: words.EXAMPLES]]

@@ -52,9 +52,8 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
             (firsts[a] + fitted[a][1][wire.a_port], firsts[b] + fitted[b][1][wire.b_port])
             for wire, (a, b) in zip(wired.wires, wired.ends, strict=True)
         ]
-        return np.hstack(
-            [rows[np.array(wired.ends, np.int64).reshape(-1, 2)], np.array(ports, np.int64).reshape(-1, 2)]
-        )
+        devices = rows[np.array(wired.ends, np.int64).reshape(-1, 2)]
+        return np.hstack([devices, np.array(ports, np.int64).reshape(-1, 2)])
 
     (pieces, owners), ends = site.cabled, ends_of(site)
     piece_ends = ends_of(pieces) if site.runs else ends
@@ -111,7 +110,8 @@ def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int]
     order: list[int] = []
     index: list[int] = []
     for (network, level, kind, name), devices in sorted(members.items(), key=lambda item: item[0][:2]):
-        name += str(level) * (homonyms[network, name] > 1 and level > 0)
+        if homonyms[network, name] > 1 and level > 0:
+            name += str(level)
         kind = cast(RoleKind, kind) if kind in get_args(RoleKind) else "node"
         role_of += [len(roles)] * len(devices)
         index += range(1, len(devices) + 1)
@@ -125,7 +125,7 @@ def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int]
         index=index,
         model=[models[device] for device in order],
         rack=[racks[device] for device in order],
-        u=[site.units[device].u * (racks[device] >= 0) for device in order],
+        u=[site.units[device].u if racks[device] >= 0 else 0 for device in order],
     )
     names = [*fabric.names, *[""] * (len(fabric.devices) - len(fabric.names)), *(site.units[d].name for d in order)]
     grown = replace(fabric, roles=tuple(roles), devices=fabric.devices + added, names=names)

@@ -124,7 +124,7 @@ def _report_misfits(site: Site, fitting: Fitting, devices: list[int], log: Log) 
     usual = [
         sorted(ports.label[m.start : m.start + m.size], key=natural) for m in ports.modes if m.split == m.group.split[0]
     ]
-    has = words.listed(f"`{labels[0]}`" + f" to `{labels[-1]}`" * (len(labels) > 1) for labels in usual)
+    has = words.listed(f"`{labels[0]}` to `{labels[-1]}`" if labels[1:] else f"`{labels[0]}`" for labels in usual)
     log.add(
         warning(
             "asbuilt",

@@ -97,7 +97,7 @@ def _name_pieces(site: Site, networks: list[str]) -> None:
     for number, switches in enumerate(alike.values(), 1):
         first, *others = {re.split(r"[-_ .]", site.units[switch].name)[0].lower() for switch in switches}
         is_named = len(alike) > 1 and not others and re.fullmatch("(?!sw|leaf|tor)[a-z]+", first) is not None
-        choices = [first * is_named, _MAIN, f"network{number}"]
+        choices = [first if is_named else "", _MAIN, f"network{number}"]
         taken.add(name := next((choice for choice in choices if choice and choice not in taken), choices[-1]))
         for switch in switches:
             networks[switch] = name

@@ -55,9 +55,8 @@ def _identify_cables(site: Site, log: Log) -> None:
             for cable, links in list(reused.items())[: words.EXAMPLES]
         ]
         message = f"{words.subject(len(reused), 'cable ID', 'are')} on several cables; the later ones get a suffix"
-        log.add(
-            warning("asbuilt", message, site.wires[next(iter(reused.values()))[1]].span("cable"), examples=examples)
-        )
+        second_use = site.wires[next(iter(reused.values()))[1]]
+        log.add(warning("asbuilt", message, second_use.span("cable"), examples=examples))
     stems = _stems(site) if nameless else []
     tags: dict[str, str] = {}
     for link in nameless:

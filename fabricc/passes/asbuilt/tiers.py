@@ -26,7 +26,7 @@ def infer_tiers(site: Site) -> None:
         _bring_down_empty_switches(site, levels, joined)
         by_role = defaultdict(list)
         for switch in switches:
-            by_role[site.units[switch].role].append(levels[switch] * bool(site.neighbours[switch]))
+            by_role[site.units[switch].role].append(levels[switch] if site.neighbours[switch] else 0)
         usual = {role: commonest(found, 1) for role, found in by_role.items() if role}
         if len(set(usual.values())) < min(2, max(levels.values())):
             usual = {}  # one role for all, such as `switch`, says nothing of height
