@@ -108,7 +108,7 @@ def test_unused_ports_and_section_titles_are_no_links():
     ]
 
 
-@pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public sheets are not here")
+@pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are not here")
 @pytest.mark.parametrize(
     ("name", "rows"),
     [
