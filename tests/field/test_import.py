@@ -394,3 +394,10 @@ def test_an_absurd_sheet_is_refused(tmp_path, start, filler, times, message):
 def test_empty_rows_at_the_end_of_a_sheet_are_not_read():
     text = "From,Port,To,Port\na,1,b,\n" + ",,,\n" * 1_000_000
     assert csv_sheet(Source("site.csv", text)).rows == [["From", "Port", "To", "Port"], ["a", "1", "b", ""]]
+
+
+def test_a_long_file_with_no_header_is_refused_by_its_start(tmp_path):
+    # The lone quote at the end would be another error, had the file been read that far.
+    (tmp_path / "site.csv").write_text("x,y\n" * 1_000_000 + '"a\nb\n')
+    done = run("import", tmp_path / "site.csv", "-o", tmp_path / "site")
+    assert (done.status, "no heading says which column is `a_device`" in done.err) == (1, True)
