@@ -66,6 +66,18 @@ class Leg(NamedTuple):
     b_panel: str = ""
     b_panel_port: str = ""
 
+    @property
+    def a_end(self) -> tuple[str, str]:
+        return self.a, self.a_port
+
+    @property
+    def b_end(self) -> tuple[str, str]:
+        return self.b, self.b_port
+
+    @property
+    def link(self) -> tuple[str, str, str, str]:
+        return self.a, self.a_port, self.b, self.b_port
+
 
 class Coded(NamedTuple):
     """A column as its distinct texts, and each row's place among them."""
@@ -172,27 +184,18 @@ class _Reader:
             # A quoted cell may run over a line end, and then the blanks before that are its own.
             first = text if line.count('"') % 2 else line
             try:
-                yield (
-                    number,
-                    line,
-                    next(
-                        csv.reader(
-                            chain([first], (more for _, more in lines)),
-                            strict=True,
-                        )
-                    ),
-                )
+                cells = next(csv.reader(chain([first], (more for _, more in lines)), strict=True))
             except csv.Error:
                 raise self.fault("has a quotation mark out of place", number) from None
+            yield number, line, cells
 
     def _split(self) -> None:
         headings = {"params": ("param",), "devices": Device._fields, "cables": Leg._fields, "retired": ("cable",)}
         records = self._records()
         number, line, _ = next(records, (1, "", []))
         if not (first := _FIRST_LINE.fullmatch(line)):
-            raise self.fault(
-                "does not start with `fabricc lock 1`", number, f"if this is no lock, rename it; else {_RESTORE}"
-            )
+            way_out = f"if this is no lock, rename it; else {_RESTORE}"
+            raise self.fault("does not start with `fabricc lock 1`", number, way_out)
         if int(first[1]) != VERSION:
             raise self.fault(f"is of version {first[1]}, and this fabricc reads {VERSION}", number, "upgrade fabricc")
         section, blank = "", [""] * len(Leg._fields)
@@ -208,10 +211,10 @@ class _Reader:
                     number, line, cells = next(records, (number, "", []))
                     if tuple(filter(None, cells)) != headings[section]:
                         raise self.fault(f"lacks the heading `{','.join(headings[section])}`", number)
-            elif not section or any(cells[(width := len(headings[section])) :]):
-                raise self.fault(
-                    "has too many cells in a line" if section else "has a line outside any section", number
-                )
+            elif not section:
+                raise self.fault("has a line outside any section", number)
+            elif any(cells[(width := len(headings[section])) :]):
+                raise self.fault("has too many cells in a line", number)
             else:
                 self._rows[section].append(tuple(map(intern, (cells + blank)[:width])))
                 self._lines[section].append(number)
@@ -249,6 +252,6 @@ class _Reader:
         for leg, line in zip(lock.legs, self._lines["cables"], strict=True):
             if leg.cable in retired:
                 raise self.fault(f"has `{leg.cable}` both issued and retired", line)
-            for panel, end in ((leg.a_panel, leg[2:4]), (leg.b_panel, leg[4:6])):
+            for panel, end in ((leg.a_panel, leg.a_end), (leg.b_panel, leg.b_end)):
                 if not panel and (first := holders.setdefault(end, line)) != line:
                     raise self.fault(f"plugs `{end[0]}` port `{end[1]}` here and in line {first}", line)

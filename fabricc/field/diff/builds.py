@@ -41,6 +41,10 @@ class Device(NamedTuple):
     y: str = ""
 
     @property
+    def spot(self) -> tuple[str, str, str]:
+        return self.hall, self.rack, self.u
+
+    @property
     def place(self) -> str:
         return f"{self.rack} U{self.u}" if self.rack and self.u not in ("", "0") else self.rack
 

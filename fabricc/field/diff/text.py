@@ -53,11 +53,14 @@ def outage_text(order: ChangeOrder) -> str:
 def sentence(step: Instruction) -> str:
     part = f"{words.number(step.length_m)} m {step.part}".rstrip() if step.length_m else step.part
     clauses = [_journey(step.a_from, step.a_to), _journey(step.b_from, step.b_to), step.note]
-    head, tail = f"{step.action} {step.name}" + f" ({part})" * bool(part), "; ".join(filter(None, clauses))
+    head = f"{step.action} {step.name} ({part})" if part else f"{step.action} {step.name}"
+    tail = "; ".join(filter(None, clauses))
     return f"{head}: {tail}" if tail else head
 
 
 def _journey(source: str, target: str) -> str:
     if target in (STAYS, source):
         return source and f"{'stays in' if target == STAYS else 'at'} {source}"
-    return f"from {source} to {target}" if source and target else f"out of {source}" if source else f"into {target}"
+    if source and target:
+        return f"from {source} to {target}"
+    return f"out of {source}" if source else f"into {target}"

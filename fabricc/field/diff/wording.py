@@ -47,7 +47,7 @@ class ChangeOrder:
         self._difference = difference
         self.title = f"{difference.old.title} to {difference.new.title}"
         self._vacated = {
-            change.old[3:6]: change.old for change in difference.devices if change.action == "remove" and change.old
+            change.old.spot: change.old for change in difference.devices if change.action == "remove" and change.old
         }
         steps = order_of_work(difference)
         self.instructions = [
@@ -67,9 +67,13 @@ class ChangeOrder:
         device, notes = new or old, []
         assert device
         if old and new:
-            notes += [f"was {old.name}"] * (old.name != new.name) + [f"was a {old.model}"] * (action == "replace")
-            notes += ["OUTAGE: it is down until its cables are back"] * (action != "relabel")
-        if new and new.place and (holder := self._vacated.get(new[3:6])):
+            if old.name != new.name:
+                notes.append(f"was {old.name}")
+            if action == "replace":
+                notes.append(f"was a {old.model}")
+            if action != "relabel":
+                notes.append("OUTAGE: it is down until its cables are back")
+        if new and new.place and (holder := self._vacated.get(new.spot)):
             notes.append(f"first take {holder.name} out of this place")
         places = (old.place if old else "", STAYS if action == "relabel" else new.place if new else "", "", "")
         return Instruction(
@@ -90,9 +94,10 @@ class ChangeOrder:
             if out or into:
                 places += [_ends(out, self._difference.old_devices), _ends(into, self._difference.new.devices)]
             else:
-                places += [_ends(stays, self._difference.new.devices), STAYS * bool(stays)]
+                places += [_ends(stays, self._difference.new.devices), STAYS if stays else ""]
         a_from, a_to, b_from, b_to = places
-        notes = [_OUTAGE] * step.outage + (["leave it loose for now"] if step.half == "unplug" else _remarks(change))
+        notes = [_OUTAGE] if step.outage else []
+        notes += ["leave it loose for now"] if step.half == "unplug" else _remarks(change)
         return Instruction(
             number,
             "unplug" if step.half == "unplug" else change.action,
@@ -135,7 +140,7 @@ def _remarks(change: CableChange) -> list[str]:
     if not old or not new:
         return []
     optics = " and ".join(dict.fromkeys(filter(None, new.modules)))
-    remarks = [f"fit {optics}"] * bool(optics and old.part and old.modules != new.modules)
+    remarks = [f"fit {optics}"] if optics and old.part and old.modules != new.modules else []
     if change.action == "replace":
         return [f"instead of {old.id}, {_described(old)}", *remarks]
     if old.id != new.id:

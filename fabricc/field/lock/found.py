@@ -16,14 +16,14 @@ def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str
     """Cables that were locked before and are not seen now stay, since a capture may show only one network."""
     before, devices = fabric.pins.lock, device_records(fabric)
     found = list(_as_legs(fabric, seen))
-    links, plugs = {leg[2:6] for leg in found}, {end for leg in found for end in (leg[2:4], leg[4:6])}
+    links, plugs = {leg.link for leg in found}, {end for leg in found for end in (leg.a_end, leg.b_end)}
     earlier = list(_earlier_legs(fabric))
-    kept = [leg for leg in earlier if leg[2:6] in links or plugs.isdisjoint((leg[2:4], leg[4:6]))]
+    kept = [leg for leg in earlier if leg.link in links or plugs.isdisjoint((leg.a_end, leg.b_end))]
     # A cable that is found at another far port is still the one whose ID its lower end gave it.
-    known, at_a = {leg[2:6] for leg in kept}, {leg[2:4]: leg for leg in earlier if not leg.segment}
+    known, at_a = {leg.link for leg in kept}, {leg.a_end: leg for leg in earlier if not leg.segment}
     retired = set(before.retired if before else ())
-    for number, leg in enumerate(leg for leg in found if leg[2:6] not in known):
-        if (old := at_a.get(leg[2:4])) and leg.cable in ("", old.cable):
+    for number, leg in enumerate(leg for leg in found if leg.link not in known):
+        if (old := at_a.get(leg.a_end)) and leg.cable in ("", old.cable):
             kept.append(old._replace(b=leg.b, b_port=leg.b_port))
         else:
             kept.append(leg if leg.cable and leg.cable not in retired else leg._replace(cable=f"{UNNAMED}{number}"))
@@ -31,7 +31,7 @@ def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str
     fitted = build_fabric(fabric.design, Pins(lock=draft), trial)
     if trial.failed:
         raise Fault(next(diagnostic for diagnostic in trial.diagnostics if diagnostic.severity == "error"))
-    legs = _completed(fitted, kept, {leg[2:4] for leg in earlier}, set(draft.retired))
+    legs = _completed(fitted, kept, {leg.a_end for leg in earlier}, set(draft.retired))
     return following(before, Lock("", params, devices, legs))
 
 
@@ -52,7 +52,7 @@ def _as_legs(fabric: Fabric, seen: Sequence[Sighting]) -> Iterator[Leg]:
     planned = {
         a: (b, WORD_OF_KIND.get(kind, "link")) for a, b, kind in zip(a_ends, b_ends, links.kind.tolist(), strict=True)
     }
-    switching = [mode.group.name in ("data", "uplink") for mode in fabric.ports.modes]
+    switching = [mode.group.forwards for mode in fabric.ports.modes]
 
     def level(end: End) -> int:
         return int(fabric.levels[end[0]]) if switching[fabric.ports.mode[end[1]]] else 0
@@ -67,14 +67,14 @@ def _as_legs(fabric: Fabric, seen: Sequence[Sighting]) -> Iterator[Leg]:
         yield Leg(sighting.cable, kind, identities[a[0]], ports[a[1]], identities[b[0]], ports[b[1]])
 
 
-def _completed(fitted: Fabric, found: list[Leg], locked_before: set[tuple[str, ...]], retired: set[str]) -> list[Leg]:
+def _completed(fitted: Fabric, found: list[Leg], locked_before: set[tuple[str, str]], retired: set[str]) -> list[Leg]:
     """Each found link with the cables that the design gives it, in the design's order, but ending where it was seen."""
     waiting: dict[tuple[str, ...], list[Leg]] = {}
     for leg in found:
-        waiting.setdefault(leg[2:4], []).append(leg)
+        waiting.setdefault(leg.a_end, []).append(leg)
     legs, done = list[Leg](), set[tuple[str, ...]]()
     for leg in leg_records(fitted):
-        if theirs := waiting.get(lower := leg[2:4]):
+        if theirs := waiting.get(lower := leg.a_end):
             if not (lower in locked_before and theirs[0].part):
                 legs.append(leg._replace(b=theirs[0].b, b_port=theirs[0].b_port))
             elif lower not in done:
@@ -83,5 +83,5 @@ def _completed(fitted: Fabric, found: list[Leg], locked_before: set[tuple[str, .
     # The design has no link at these ports, and so no ID for them.
     used = retired | set(fitted.cable_ids) | {leg.cable for leg in found}
     spare = (name for number in range(1, len(used) + len(found) + 1) if (name := f"FOUND-{number}") not in used)
-    rest = (leg for leg in found if leg[2:4] not in done)
+    rest = (leg for leg in found if leg.a_end not in done)
     return legs + [leg._replace(cable=next(spare)) if leg.cable.startswith(UNNAMED) else leg for leg in rest]

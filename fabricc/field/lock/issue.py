@@ -61,7 +61,7 @@ def leg_records(fabric: Fabric) -> list[Leg]:
         Column([csv_cell(metres) if metres > 0 else "" for metres in cables.length[first].tolist()], length),
         Column(parts, fabric.module_parts(legs.a_device, legs.a_port)),
         Column(parts, fabric.module_parts(legs.b_device, legs.b_port)),
-        Column([str(leg) * (leg > 1) for leg in range(int(legs.leg.max(initial=0)) + 1)], legs.leg),
+        Column([str(leg) if leg > 1 else "" for leg in range(int(legs.leg.max(initial=0)) + 1)], legs.leg),
         Column([str(segment or "") for segment in range(128)], cables.segment),
         *at_panel(legs.a_device, legs.a_port, links.a_device),
         *at_panel(legs.b_device, legs.b_port, links.b_device),

@@ -106,9 +106,8 @@ def _firsts(fabric: Fabric) -> Ints:
 def _same_optics(fabric: Fabric, old_leg: Ints) -> Flags:
     legs, same = fabric.legs, np.ones(len(old_leg), np.bool_)
     for column, device, port in (("a_module", legs.a_device, legs.a_port), ("b_module", legs.b_device, legs.b_port)):
-        same &= (
-            np.append(_part_numbers(fabric, column), -1)[old_leg] == _firsts(fabric)[fabric.module_parts(device, port)]
-        )
+        issued = np.append(_part_numbers(fabric, column), -1)[old_leg]
+        same &= issued == _firsts(fabric)[fabric.module_parts(device, port)]
     same |= np.append(_part_numbers(fabric, "part"), -1)[old_leg] == -1
     return same
 

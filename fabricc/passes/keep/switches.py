@@ -32,10 +32,8 @@ def keep_switches(fabric: Fabric, network: int) -> Fabric:
 
 def _match_by_downlinks(fabric: Fabric, role: Role) -> Fabric:
     lock, heirs, devices = lock_of(fabric), fabric.pins.heirs, fabric.devices
-    links, issued = (
-        fabric.links.take(_tier_links(fabric, role, fabric.links.b_device)),
-        issued_links(fabric, LinkKind.TIER),
-    )
+    links = fabric.links.take(_tier_links(fabric, role, fabric.links.b_device))
+    issued = issued_links(fabric, LinkKind.TIER)
     if role.level == 1:
         served = look_up((issued.a_device, issued.a_port), (links.a_device, links.a_port)) >= 0
     else:
@@ -67,9 +65,8 @@ def _match_by_downlinks(fabric: Fabric, role: Role) -> Fabric:
 
 def _match_by_uplinks(fabric: Fabric, role: Role) -> Fabric:
     """Switches with the same downlinks can still differ in the group above that they go to."""
-    down, up = (
-        fabric.links.take(_tier_links(fabric, role, end)) for end in (fabric.links.b_device, fabric.links.a_device)
-    )
+    down = fabric.links.take(_tier_links(fabric, role, fabric.links.b_device))
+    up = fabric.links.take(_tier_links(fabric, role, fabric.links.a_device))
     issued, devices = issued_links(fabric, LinkKind.TIER), fabric.devices
     issued = issued.take(np.isin(issued.a_device, up.a_device) & np.isin(issued.b_device, up.b_device))
     below, locked = _neighbours(down.b_device, down.a_device), _neighbours(issued.a_device, issued.b_device)
@@ -83,7 +80,7 @@ def _match_by_uplinks(fabric: Fabric, role: Role) -> Fabric:
 
 
 def _switching_ports(fabric: Fabric) -> Ints:
-    modes = np.array([mode.group.name in ("data", "uplink") for mode in fabric.ports.modes], np.bool_)
+    modes = np.array([mode.group.forwards for mode in fabric.ports.modes], np.bool_)
     return np.flatnonzero(modes[fabric.ports.mode])
 
 
