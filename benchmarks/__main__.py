@@ -1,4 +1,4 @@
-"""Prints fabricc's speed as ratios, each measured side by side in one run: `uv run benchmarks [--only TEXT]`."""
+"""Prints fabricc's speed as ratios, each measured side by side in one run: `uv run benchmarks [--only GROUP]`."""
 
 import argparse
 import compileall

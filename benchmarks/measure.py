@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 
 
 def fabricc(*arguments: str | Path) -> Command:
-    return [Path(sys.executable).with_name("fabricc"), *arguments]
+    return [sys.executable, "-m", "fabricc", *arguments]
 
 
 def cost(command: Command, statuses: Sequence[int] = (0,)) -> Cost:

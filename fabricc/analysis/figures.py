@@ -23,7 +23,7 @@ def figure(dimension: str = "number") -> Any:
     return field(metadata={"dimension": dimension})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measured:
     def quantities(self) -> dict[str, tuple[float, str]]:
         """Each figure that applies, with its dimension."""
@@ -36,7 +36,7 @@ class Measured:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TierFigures(Measured):
     """Links are those of its fullest switch, and `ratio` that of its worst; a top tier has none."""
 
@@ -49,7 +49,7 @@ class TierFigures(Measured):
     ratio: float | None = figure("ratio")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NetworkFigures(Measured):
     name: str
     protocol: str
@@ -75,7 +75,7 @@ class NetworkFigures(Measured):
     weight: float = figure("weight")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Figures(Measured):
     networks: tuple[NetworkFigures, ...]
     gpus: int = figure()

@@ -37,7 +37,7 @@ def start() -> NoReturn:
     """The entry point. For a small design, starting and stopping Python is most of the time, so it is trimmed."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
-    gc.set_threshold(300_000, 20, 20)
+    gc.set_threshold(1_000_000, 20, 20)
     status = main()
     gc.freeze()  # spares the collections that Python runs as it exits
     sys.exit(status)
@@ -70,29 +70,32 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: list[str]) -> int:
+    if not argv or argv[0].startswith("-"):
+        return _without_a_command(argv)
+    name = argv[0]
+    if name not in COMMANDS:
+        way_out = f"try `fabricc build {name}`" if name.endswith(".fab") else words.suggest(name, COMMANDS, "there are")
+        raise UsageError(f"there is no command `{name}`; {way_out}")
+    parser = argparse.ArgumentParser(
+        prog=f"fabricc {name}",
+        description=f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    module = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
+    module.configure(parser)
+    status: int = module.run(parser.parse_intermixed_args(argv[1:]))
+    return status
+
+
+def _without_a_command(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="fabricc", description="A compiler for GPU-cluster fabrics.", epilog=_EXIT_STATUS, allow_abbrev=False
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
-        way_out = words.suggest(argv[0], COMMANDS, "there are")
-        if argv[0].endswith(".fab"):
-            way_out = f"try `fabricc build {argv[0]}`"
-        raise UsageError(f"there is no command `{argv[0]}`; {way_out}")
+    commands = parser.add_subparsers(metavar="COMMAND", title="commands")
     for name, purpose in COMMANDS.items():
-        command = commands.add_parser(
-            name,
-            help=purpose,
-            description=f"{purpose[0].upper()}{purpose[1:]}.",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        if argv[:1] == [name]:
-            module = import_module(f"{__name__}.{'import_' if name == 'import' else name}")
-            module.configure(command)
-            status: int = module.run(command.parse_intermixed_args(argv[1:]))
-            return status
+        commands.add_parser(name, help=purpose)
     if parser.parse_args(argv).version:
         from importlib.metadata import version
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError
 from pydantic_core import core_schema
@@ -79,6 +79,17 @@ def _required(block: type[Block]) -> set[str]:
     return {word for word, (field, _) in settings_of(block).items() if block.model_fields[field].is_required()}
 
 
+@cache
+def _bounded(block: type[Block]) -> set[str]:
+    """The settings with a pydantic constraint, on themselves or on the items of their list."""
+    fields = {word: block.model_fields[field] for word, (field, _) in settings_of(block).items()}
+    return {
+        word
+        for word, info in fields.items()
+        if len(info.metadata) > 1 or any(get_origin(item) is Annotated for item in get_args(info.annotation))
+    }
+
+
 class Reader:
     """What reading any block needs: the params, the log, and the names whose declarations were refused."""
 
@@ -113,10 +124,10 @@ class Reader:
                         self.log.add(fault.diagnostic)
         if failed:
             raise Fault()
-        # pydantic validates what users state. Making its validator for each kind of block takes longer than compiling
-        # a small design does, so blocks that are empty or built in go without; a test validates the catalogue.
-        users_own = any(not where.source.built_in for where in stated.values())
-        if not users_own and _required(kind) <= values.keys():
+        # Kinds and signs are checked by now, which leaves pydantic the bounds and the missing settings. Making its
+        # validator takes longer than compiling a small design does, so that is done only if the user's text needs it.
+        in_doubt = any(word in _bounded(kind) for word, where in stated.items() if not where.source.built_in)
+        if not in_doubt and _required(kind) <= values.keys():
             return kind.model_construct(span=span, stated=stated, **(given | values))
         try:
             return kind(span=span, stated=stated, **(given | values))

@@ -64,8 +64,8 @@ class Network(Carrying):
     name: str
     protocol: str
     tiers: tuple[Tier, ...] = ()
-    rails: Annotated[int, Setting("whole", "Rails that the ports of a group are dealt onto"), Field(le=1024)] = 1
-    planes: Annotated[int, Setting("whole", "Ways that each node port is split"), Field(le=limits.SPLIT)] = 1
+    rails: Annotated[int, Setting("whole", "Rails that the ports of a group are dealt onto")] = 1
+    planes: Annotated[int, Setting("whole", "Ways that each node port is split")] = 1
     lmc: Annotated[int, Setting("whole", "InfiniBand: an adapter takes 2^lmc LIDs", zero=True), Field(le=7)] = 0
     sharp: Annotated[bool, Setting("flag", "InfiniBand: whether aggregation nodes take LIDs")] = True
 
@@ -97,6 +97,9 @@ def read_network(name: str, statement: Statement, reader: Reader, catalog: Catal
         protocol=protocol,
         tiers=tuple(tiers),
     )
+    for setting, most in (("rails", limits.RAILS), ("planes", limits.SPLIT)):
+        if getattr(network, setting) > most:
+            raise Fault(error("limit", f"a network may have {most:,} {setting}", network.where(setting)))
     if len(tiers) < len(declared) or protocol not in PROTOCOLS:
         raise Fault()
     return network

@@ -1,6 +1,7 @@
 """Numbers with units. Each dimension has one base unit: Gb/s, metres, watts, kg, nanoseconds."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from fabricc.diagnostics import Fault, error, words
@@ -66,9 +67,13 @@ def read_number(number: Number) -> Quantity:
     if number.unit.lower() not in _UNITS:
         way_out = "quantities go like " + words.listed(list(EXAMPLES.values())[1:], "or")
         raise Fault(error("invalid-value", f"`{number.unit}` is not a unit", number.span, help=way_out))
-    scale, dimension = _UNITS[number.unit.lower()]
-    amount = Fraction(int(number.digits)) if number.digits.isdigit() else Fraction(number.digits)
-    return Quantity(amount if scale == "1" else amount * Fraction(scale), dimension)
+    return _quantity(number.digits, number.unit.lower())
+
+
+@lru_cache(maxsize=1024)
+def _quantity(digits: str, unit: str) -> Quantity:
+    scale, dimension = _UNITS[unit]
+    return Quantity(Fraction(digits) if scale == "1" else Fraction(digits) * Fraction(scale), dimension)
 
 
 def spell(amount: float, dimension: str) -> str:

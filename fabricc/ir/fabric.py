@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import networkx
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fabric:
     """Rows that are not `built` are planned but omitted: they hold their ports and places, and are in no output."""
 

@@ -24,7 +24,7 @@ class Use(IntEnum):
     GAP = 3  # no rack can stand here
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Racks(Table):
     """Each rack position, empty or not, hall by hall and row by row. A rack exists where a device stands in it."""
 
@@ -38,7 +38,7 @@ class Racks(Table):
     use: Ints = column(np.int8, Use.ANY)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Patches(Table):
     """Each link that runs as cord, trunk and cord. `trunk` is into `Floor.trunks`; the runs are in metres."""
 

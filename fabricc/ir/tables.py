@@ -14,7 +14,7 @@ def column(dtype: type, default: object = None) -> Any:
     return field(metadata={"dtype": dtype, "default": default})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     def __post_init__(self) -> None:
         for values in vars(self).values():
@@ -47,7 +47,7 @@ class Table:
         return self.of(len(self), **(vars(self) | columns))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Units(Table):
     """Each copy of each unit, outer before inner. Row 0 is the design itself; `kind` is into `Fabric.unit_kinds`."""
 
@@ -70,7 +70,7 @@ def _enclosing(units: Units, kinds: tuple[bool, ...]) -> Ints:
     return found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Devices(Table):
     """Everything declared, built or not. The devices of a role are adjacent rows."""
 
@@ -102,7 +102,7 @@ class LengthSource(IntEnum):
     SURVEYED = 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Links(Table):
     """Port to port. End a is the lower one. Ports are rows of `Fabric.ports`; `rule` is into `Fabric.rules`."""
 
@@ -122,7 +122,7 @@ class Links(Table):
     cable: Ints = column(np.int32, -1)  # the cable at end a
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cables(Table):
     """What is ordered and pulled. Its ends are those of its first built leg."""
 
@@ -140,7 +140,7 @@ class Cables(Table):
     b_port: Ints = column(np.int32)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Legs(Table):
     """Each link that each cable carries, in order of cable and leg."""
 
@@ -153,7 +153,7 @@ class Legs(Table):
     b_port: Ints = column(np.int32)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Modules(Table):
     """Each transceiver, in order of device and cage. `cage` is as in `Ports.cage`."""
 

@@ -1,5 +1,6 @@
 """How a cell looks."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from openpyxl.cell import WriteOnlyCell
@@ -46,6 +47,7 @@ def register(style: Style, sheet: Worksheet) -> int:
     return cell.style_id
 
 
+@lru_cache(maxsize=2**16)
 def text_width(text: str, size: float = 9) -> float:
     """Roughly, in the units of a column's width, which are digits."""
     return sum(map(_letter_width, text)) * size / 9

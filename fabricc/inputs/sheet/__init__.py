@@ -41,7 +41,7 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading[: limits.NAME_LENGTH].casefold())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The rows under a header. `columns` holds the position of each column that was found."""
 

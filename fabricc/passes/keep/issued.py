@@ -16,7 +16,7 @@ KIND_OF_WORD = dict(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Issued(Table):
     """Links as the lock has them. A device or port that the design lacks is -1; `b_was` is into the lock's devices."""
 

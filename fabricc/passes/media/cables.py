@@ -16,7 +16,7 @@ _ENDS = ("a_device", "a_port", "b_device", "b_port")
 _DIRECT, _A_CORD, _TRUNK, _B_CORD = range(4)  # as in `Cables.segment`
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Hops(Table):
     """Each stretch of each link, in order of link: the whole of it, or its cord, trunk and cord."""
 

@@ -13,7 +13,7 @@ from fabricc.ir.tables import Table, column
 from fabricc.passes.select import PortSelection
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NodePorts(Table):
     device: Ints = column(np.int32)
     port: Ints = column(np.int32)
