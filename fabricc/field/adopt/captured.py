@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fabricc.diagnostics import Log, note, words
 from fabricc.field.adopt.names import adapter_port, chip
-from fabricc.inputs.cabling.records import Cabling, Unit, Wire
+from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.captures import Capture, Seen
 from fabricc.passes.asbuilt.identity import unused
 
@@ -18,7 +18,7 @@ _MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE
 class _Devices(NamedTuple):
     """The device that each node of a capture belongs to, and what the node is called within it."""
 
-    units: dict[int, Unit]
+    units: dict[int, Equipment]
     parts: dict[int, str]
     nameless: list[str]
 
@@ -49,7 +49,7 @@ def _devices(capture: Capture) -> _Devices:
             if node.kind in ("switch", "router") and len(members) > 1:
                 units[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
             else:
-                units[index] = Unit(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
+                units[index] = Equipment(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
     return found
 
 

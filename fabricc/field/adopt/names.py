@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from fabricc.diagnostics import Source
-from fabricc.inputs.cabling.records import Cabling, Unit
+from fabricc.inputs.cabling.records import Cabling, Equipment
 from fabricc.inputs.captures import Seen
 from fabricc.inputs.captures.descriptions import describe, is_managed_switch
 
@@ -17,10 +17,10 @@ def adapter_port(adapter: str, port: str) -> str:
     return adapter if port == "1" else f"{adapter}/P{port}"
 
 
-def chip(box: str, part: str, model: str) -> Unit:
+def chip(box: str, part: str, model: str) -> Equipment:
     """One chip of a director is a switch of its own, since links end at chips."""
     name = f"{box}-{part.replace('/', '-')}"
-    return Unit(name, "switch", model=f"{model} chip".strip(), chassis=box)
+    return Equipment(name, "switch", model=f"{model} chip".strip(), chassis=box)
 
 
 def separate_adapters(cabling: Cabling) -> Cabling:
@@ -35,7 +35,7 @@ def separate_adapters(cabling: Cabling) -> Cabling:
     return cabling
 
 
-def _end(unit: Unit, port: str, in_topo: bool) -> tuple[Unit, str]:
+def _end(unit: Equipment, port: str, in_topo: bool) -> tuple[Equipment, str]:
     if in_topo:
         return unit, _topo_port(port)
     name = unit.name
@@ -60,7 +60,7 @@ def _topo_port(port: str) -> str:
     return adapter_port(found[1], found[2]) if found[1] else found[2]
 
 
-def _switch(unit: Unit) -> Unit:
+def _switch(unit: Equipment) -> Equipment:
     describe(seen := Seen("switch", unit.name))
     if "/" in seen.part:
         return chip(seen.name, seen.part, seen.model)._replace(hall=unit.hall, rack=unit.rack, u=unit.u)

@@ -9,16 +9,16 @@ from fabricc.backends.columns import Cell, csv_cell
 from fabricc.backends.job import Output
 from fabricc.diagnostics import words
 from fabricc.diagnostics.words import natural
-from fabricc.inputs.cabling.records import Cord, Unit
+from fabricc.inputs.cabling.records import Cord, Equipment
 from fabricc.inputs.cabling.values import FORMAT
 from fabricc.passes.asbuilt.networks import as_word
-from fabricc.passes.asbuilt.site import Site
+from fabricc.passes.asbuilt.site import Installation
 
 DESIGN = "design.fab"
 _LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")
 
 
-def design_files(site: Site, networks: Mapping[str, str], sources: Sequence[Path]) -> list[Output]:
+def design_files(site: Installation, networks: Mapping[str, str], sources: Sequence[Path]) -> list[Output]:
     units = sorted(
         zip(site.units, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
     )
@@ -32,7 +32,7 @@ def design_files(site: Site, networks: Mapping[str, str], sources: Sequence[Path
         for wire, (a, b) in zip(site.cabled[0].wires, site.cabled[0].ends, strict=True)
     ]
     return [
-        Output("devices.csv", _csv(("device", *Unit._fields[1:], "fabricc_format"), devices, always=7)),
+        Output("devices.csv", _csv(("device", *Equipment._fields[1:], "fabricc_format"), devices, always=7)),
         Output("links.csv", _csv((*_LINK_COLUMNS, *Cord._fields), links, always=len(_LINK_COLUMNS) + 3)),
         Output(DESIGN, "\n".join(_design(site, networks, sources)) + "\n"),
     ]
@@ -49,7 +49,7 @@ def _csv(headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int) -
     return "\n".join(map(",".join, zip(*kept, strict=True))) + "\n"
 
 
-def _design(site: Site, networks: Mapping[str, str], sources: Sequence[Path]) -> Iterator[str]:
+def _design(site: Installation, networks: Mapping[str, str], sources: Sequence[Path]) -> Iterator[str]:
     names = ("".join(filter(str.isprintable, path.absolute().name)) for path in sources)
     yield f"# Imported from {words.listed(names, most=3)}."
     yield "# Where the source was silent, kinds, roles and rails were inferred. Correct them in the tables."

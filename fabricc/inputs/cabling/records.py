@@ -7,7 +7,7 @@ from fabricc.diagnostics import Source, Span
 from fabricc.inputs.sheet import Table
 
 
-class Unit(NamedTuple):
+class Equipment(NamedTuple):
     """A device as one row describes it."""
 
     name: str
@@ -39,9 +39,9 @@ class Cord(NamedTuple):
 class Wire(NamedTuple):
     """One link, and the row or line (from 0) that states it."""
 
-    a: Unit
+    a: Equipment
     a_port: str
-    b: Unit
+    b: Equipment
     b_port: str
     gbps: float = 0.0
     network: str = ""
@@ -75,4 +75,4 @@ class Cabling:
     """`units` are the devices that a table lists on their own, cabled or not."""
 
     wires: list[Wire] = field(default_factory=list)
-    units: list[Unit] = field(default_factory=list)
+    units: list[Equipment] = field(default_factory=list)

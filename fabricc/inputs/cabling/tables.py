@@ -6,7 +6,7 @@ from functools import cache
 from fabricc.diagnostics import Fault, Log, error, limits, warning, words
 from fabricc.inputs.cabling import values
 from fabricc.inputs.cabling.headings import ENDS, cable_table, nearest_header
-from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
+from fabricc.inputs.cabling.records import Cabling, Cord, Equipment, Wire
 from fabricc.inputs.cabling.values import NOTHING, Reader
 from fabricc.inputs.sheet import Column, Row, Sheet, Table, find_table
 
@@ -65,7 +65,7 @@ def _device_table(sheet: Sheet) -> Table | None:
     return table if table is not None and {"kind", "role", "model", "rack"} & table.columns.keys() else None
 
 
-def read_devices(table: Table, log: Log) -> list[Unit]:
+def read_devices(table: Table, log: Log) -> list[Equipment]:
     _refuse_past(table, limits.DEVICES, "device")
     reader = Reader(table, log)
     columns = (
@@ -75,7 +75,7 @@ def read_devices(table: Table, log: Log) -> list[Unit]:
         *(reader.labels(name) for name in ("network", "chassis", "guid")),
         *(reader.column(name, values.coordinate, None) for name in ("x_m", "y_m")),
     )
-    return [unit for unit in map(Unit._make, zip(*columns, strict=True)) if unit.name]
+    return [unit for unit in map(Equipment._make, zip(*columns, strict=True)) if unit.name]
 
 
 def read_links(table: Table, log: Log) -> list[Wire]:
@@ -132,7 +132,7 @@ def _one_ended(table: Table, log: Log) -> set[int]:
     return skipped
 
 
-def _end(reader: Reader, side: str) -> tuple[list[Unit], list[str]]:
+def _end(reader: Reader, side: str) -> tuple[list[Equipment], list[str]]:
     names = reader.labels(f"{side}_device", required=True)
     ports = values.whole_numbers(reader.labels(f"{side}_port", required=True))
     if f"{side}_slot" in reader.table.columns:
@@ -140,7 +140,7 @@ def _end(reader: Reader, side: str) -> tuple[list[Unit], list[str]]:
         ports = [f"{slot}/{port}" if slot else port for slot, port in zip(slots, ports, strict=True)]
     about = [reader.labels(f"{side}_{name}") for name in ("role", "model", "hall", "rack")]
     heights = reader.column(f"{side}_u", values.height, 0)
-    return list(map(cache(Unit), names, [""] * len(names), *about, heights)), ports
+    return list(map(cache(Equipment), names, [""] * len(names), *about, heights)), ports
 
 
 def _from_one(numbers: list[int]) -> list[int]:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from fabricc.diagnostics import Log, Source, error, limits
-from fabricc.inputs.cabling.records import Cabling, Unit, Wire
+from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.cabling.values import MOST_ERRORS
 
 _HEADER = re.compile(r"(\S+)\s+(\S+)(?:\s+CFG\s*:.*)?", re.IGNORECASE)
@@ -23,8 +23,8 @@ def is_topo(text: str) -> bool:
 
 def read_topo(source: Source, log: Log) -> Cabling:
     cabling, faults = Cabling(), 0
-    unit = cache(lambda model, name: Unit(name, "node" if model.upper().startswith("HCA") else "", model=model))
-    system: Unit | None = None
+    unit = cache(lambda model, name: Equipment(name, "node" if model.upper().startswith("HCA") else "", model=model))
+    system: Equipment | None = None
     for row, line in enumerate(source.text.split("\n")):
         line = re.sub(r"(?:^|\s)#.*", "", line).strip() if "#" in line else line.strip()
         if not line:

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 from fabricc.diagnostics import Log, note, warning, words
-from fabricc.inputs.cabling.records import Cabling, Cord, Unit, Wire
-from fabricc.passes.asbuilt.site import Site
+from fabricc.inputs.cabling.records import Cabling, Cord, Equipment, Wire
+from fabricc.passes.asbuilt.site import Installation
 
 _OUTSIDE = frozenset(("site", "external", "outside", "wan", "internet", "campus"))
 _CORD = Wire._fields.index("cord")
-_Place = Callable[[Unit], tuple[str, ...]]
+_Place = Callable[[Equipment], tuple[str, ...]]
 _PLACES: tuple[_Place, ...] = (
     lambda unit: (),
     lambda unit: (unit.rack,),
@@ -20,30 +20,30 @@ _PLACES: tuple[_Place, ...] = (
 )
 
 
-def identify(cabling: Cabling, log: Log) -> Site:
+def identify(cabling: Cabling, log: Log) -> Installation:
     """A name is one device, in any letter case, unless one of its ports is then used in two places."""
     cabling = _with_outside(cabling)
     mentions = Counter(cabling.units)
     mentions.update(unit for wire in cabling.wires for unit in (wire.a, wire.b))
-    namesakes: dict[str, list[Unit]] = defaultdict(list)
+    namesakes: dict[str, list[Equipment]] = defaultdict(list)
     for unit in mentions:
         namesakes[unit.name.casefold()].append(unit)
     doubtful = {unit for units in namesakes.values() if len(_stated_places(units)) > 1 for unit in units}
-    uses: dict[Unit, list[tuple[str, Wire]]] = defaultdict(list)
+    uses: dict[Equipment, list[tuple[str, Wire]]] = defaultdict(list)
     for wire in cabling.wires if doubtful else ():
         for unit, port in ((wire.a, wire.a_port), (wire.b, wire.b_port)):
             if unit in doubtful:
                 uses[unit].append((port.casefold(), wire))
 
-    devices: list[Unit] = []
-    index: dict[Unit, int] = {}
-    split: list[list[Unit]] = []
-    scattered: list[list[Unit]] = []
+    devices: list[Equipment] = []
+    index: dict[Equipment, int] = {}
+    split: list[list[Equipment]] = []
+    scattered: list[list[Equipment]] = []
     taken = set(namesakes)
     for units in namesakes.values():
         whole = _with_whole_places(units) if units[0] in doubtful else {}
         place = _telling_apart(whole, uses)
-        groups: dict[tuple[str, ...], list[Unit]] = defaultdict(list)
+        groups: dict[tuple[str, ...], list[Equipment]] = defaultdict(list)
         for unit in units:
             groups[_folded(place(whole.get(unit, unit)))].append(unit)
         for group in groups.values():
@@ -71,7 +71,7 @@ def _with_outside(cabling: Cabling) -> Cabling:
             wire = wire.reversed()
         if wire.b.name.casefold() in _OUTSIDE and wire.b.name not in listed:
             port = wire.b_port if wire.b_port != "0" else str(len(taken) + 1)
-            wires[index] = wire._replace(b=Unit(wire.b.name, "external"), b_port=unused(port, taken))
+            wires[index] = wire._replace(b=Equipment(wire.b.name, "external"), b_port=unused(port, taken))
     return Cabling(wires, cabling.units)
 
 
@@ -79,11 +79,11 @@ def _folded(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(text.casefold() for text in texts)
 
 
-def _stated_places(units: list[Unit]) -> set[tuple[str, ...]]:
+def _stated_places(units: list[Equipment]) -> set[tuple[str, ...]]:
     return {_folded(_PLACES[-1](unit)) for unit in units if unit.rack} if len(units) > 1 else set()
 
 
-def _with_whole_places(units: list[Unit]) -> dict[Unit, Unit]:
+def _with_whole_places(units: list[Equipment]) -> dict[Equipment, Equipment]:
     """A row that leaves out the hall or the U means the one that other rows give for that name and rack."""
     halls: dict[str, set[str]] = defaultdict(set)
     heights: dict[str, set[int]] = defaultdict(set)
@@ -99,7 +99,7 @@ def _with_whole_places(units: list[Unit]) -> dict[Unit, Unit]:
     }
 
 
-def _telling_apart(whole: dict[Unit, Unit], uses: dict[Unit, list[tuple[str, Wire]]]) -> _Place:
+def _telling_apart(whole: dict[Equipment, Equipment], uses: dict[Equipment, list[tuple[str, Wire]]]) -> _Place:
     """The coarsest kind of place within which no port is claimed from two places."""
     for place in _PLACES[:-1]:
         claims: dict[tuple[tuple[str, ...], str], set[tuple[str, ...]]] = defaultdict(set)
@@ -116,10 +116,10 @@ def _filled(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:
     return [ours or (ours if theirs is None else theirs) for ours, theirs in zip(first, second, strict=True)]
 
 
-def _merged(units: list[Unit]) -> Unit:
+def _merged(units: list[Equipment]) -> Equipment:
     device = units[0]
     for unit in units[1:]:
-        device = Unit._make(_filled(device, unit))
+        device = Equipment._make(_filled(device, unit))
     heights = [unit.u for unit in units if unit.u and unit.rack == device.rack]
     spans_blades = len(heights) > 1 and max(heights) - min(heights) < len(set(heights))
     return device._replace(u=min(heights)) if spans_blades else device
@@ -135,7 +135,10 @@ def unused(name: str, taken: set[str]) -> str:
 
 
 def _report(
-    split: list[list[Unit]], scattered: list[list[Unit]], uses: dict[Unit, list[tuple[str, Wire]]], log: Log
+    split: list[list[Equipment]],
+    scattered: list[list[Equipment]],
+    uses: dict[Equipment, list[tuple[str, Wire]]],
+    log: Log,
 ) -> None:
     if split:
         devices = words.count(sum(map(len, split)), "device")
@@ -154,9 +157,9 @@ def _report(
         log.add(warning("asbuilt", message, rows[0].span() if rows else None, examples=examples, help=way_out))
 
 
-def _distinct_links(devices: list[Unit], wires: list[Wire], index: dict[Unit, int]) -> Site:
+def _distinct_links(devices: list[Equipment], wires: list[Wire], index: dict[Equipment, int]) -> Installation:
     """A link may be listed from both its ends, or in several tables that each know part of it."""
-    site = Site(devices, [], [])
+    site = Installation(devices, [], [])
     known: dict[tuple[int, str, int, str], int] = {}
     fold, merge_cords = cache(str.casefold), cache(lambda first, second: Cord._make(_filled(first, second)))
     for wire in wires:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from fabricc.diagnostics import Log, note, words
-from fabricc.passes.asbuilt.site import Site, commonest, shape
+from fabricc.passes.asbuilt.site import Installation, commonest, shape
 
 _MOST_ON_A_NODE = 16
 _WORDS = {
@@ -20,7 +20,7 @@ _PORTS = {
 }
 
 
-def infer_kinds(site: Site, kind_of_model: Callable[[str], str], log: Log) -> None:
+def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Log) -> None:
     """Goes by a device's model, then its role, name and port names, and last by what it is joined to."""
     port_kind = cache(lambda port: next((kind for kind, usual in _PORTS.items() if usual.match(port.casefold())), ""))
     kinds = [

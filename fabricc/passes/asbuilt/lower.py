@@ -22,7 +22,7 @@ from fabricc.passes.asbuilt.cables import Tables
 from fabricc.passes.asbuilt.models import KnownModels, fit_models
 from fabricc.passes.asbuilt.networks import protocols
 from fabricc.passes.asbuilt.racks import add_racks
-from fabricc.passes.asbuilt.site import Site
+from fabricc.passes.asbuilt.site import Installation
 from fabricc.passes.asbuilt.survey import survey
 from fabricc.passes.overrides import governing
 
@@ -47,7 +47,7 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
     starts = {mode.model: mode.start for mode in reversed(fabric.ports.modes)}
     firsts = [starts[number[id(model)]] for model, _ in fitted]
 
-    def ends_of(wired: Site) -> Ints:
+    def ends_of(wired: Installation) -> Ints:
         ports = [
             (firsts[a] + fitted[a][1][wire.a_port], firsts[b] + fitted[b][1][wire.b_port])
             for wire, (a, b) in zip(wired.wires, wired.ends, strict=True)
@@ -85,7 +85,7 @@ def _refuse_many(count: int, noun: str, span: Span) -> None:
         raise Fault(error("limit", f"the tables have {count:,} {noun}, past the limit of {_MOST_GROUPS:,}", span))
 
 
-def _add_networks(fabric: Fabric, site: Site, found: dict[str, str], span: Span) -> Fabric:
+def _add_networks(fabric: Fabric, site: Installation, found: dict[str, str], span: Span) -> Fabric:
     """A `network` statement gives the protocol, and a speed for the links that state none."""
     networks = {network.name: network for network in fabric.networks}
     _refuse_many(len(found), "networks", span)
@@ -98,7 +98,9 @@ def _add_networks(fabric: Fabric, site: Site, found: dict[str, str], span: Span)
     return replace(fabric, networks=tuple(networks.values()))
 
 
-def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int], span: Span) -> tuple[Fabric, Ints]:
+def _add_devices(
+    fabric: Fabric, site: Installation, models: list[int], racks: list[int], span: Span
+) -> tuple[Fabric, Ints]:
     """Also returns the row of each of the site's devices."""
     numbers = {"": -1} | {network.name: index for index, network in enumerate(fabric.networks)}
     members: dict[tuple[int, int, str, str], list[int]] = defaultdict(list)
@@ -134,7 +136,7 @@ def _add_devices(fabric: Fabric, site: Site, models: list[int], racks: list[int]
     return grown, np.argsort(order) + len(fabric.devices)
 
 
-def _add_links(fabric: Fabric, site: Site, rows: Ints, tables: Tables, log: Log) -> Fabric:
+def _add_links(fabric: Fabric, site: Installation, rows: Ints, tables: Tables, log: Log) -> Fabric:
     numbers = {network.name: index for index, network in enumerate(fabric.networks)}
     devices, ports = rows[:, :2], rows[:, 2:]
     network = np.array([numbers[wire.network] for wire in site.wires], np.int64)
@@ -161,7 +163,7 @@ def _add_links(fabric: Fabric, site: Site, rows: Ints, tables: Tables, log: Log)
     return replace(fabric, rules=tuple(rules), links=fabric.links + links)
 
 
-def _kinds(fabric: Fabric, site: Site, network: Ints, a: Ints, b: Ints) -> Any:
+def _kinds(fabric: Fabric, site: Installation, network: Ints, a: Ints, b: Ints) -> Any:
     lower, upper = (np.where(fabric.switch_networks[end] == network, fabric.levels[end], 0) for end in (a, b))
     cases = {
         LinkKind.INTERNAL: np.array([site.is_internal(link) for link in range(len(a))], np.bool_),
@@ -172,7 +174,7 @@ def _kinds(fabric: Fabric, site: Site, network: Ints, a: Ints, b: Ints) -> Any:
     return np.select(list(cases.values()), list(cases), LinkKind.HAND)
 
 
-def _speeds(fabric: Fabric, site: Site, network: Ints, ports: Ints, log: Log) -> Any:
+def _speeds(fabric: Fabric, site: Installation, network: Ints, ports: Ints, log: Log) -> Any:
     """As stated; or else the network's `speed`; or else what the catalogue gives for the slower port."""
     gbps = np.array([wire.gbps for wire in site.wires], np.float64)
     gbps = np.where(gbps > 0, gbps, np.array([each.speed or 0 for each in fabric.networks])[network])

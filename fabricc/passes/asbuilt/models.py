@@ -11,9 +11,9 @@ from fabricc.design.hardware import Cage, Kind, Model, PortGroup
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
 from fabricc.diagnostics.words import natural
-from fabricc.inputs.cabling.records import Unit
+from fabricc.inputs.cabling.records import Equipment
 from fabricc.ir.ports import Ports
-from fabricc.passes.asbuilt.site import Site, shape
+from fabricc.passes.asbuilt.site import Installation, shape
 
 UNKNOWN = "unknown"
 _KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}
@@ -83,7 +83,7 @@ class Fitting:
 
 
 def fit_models(
-    site: Site, known: KnownModels, design: Design, span: Span, log: Log
+    site: Installation, known: KnownModels, design: Design, span: Span, log: Log
 ) -> list[tuple[Model, dict[str, int]]]:
     """For each device, its model and the row of each of its ports."""
     fittings: dict[str, Fitting] = {}
@@ -112,7 +112,7 @@ def fit_models(
     return [fitted[device] for device in range(len(site.units))]
 
 
-def _report_misfits(site: Site, fitting: Fitting, devices: list[int], log: Log) -> None:
+def _report_misfits(site: Installation, fitting: Fitting, devices: list[int], log: Log) -> None:
     model, port = fitting.model, fitting.lacks(site.ports[devices[0]])
     span = next(
         wire.span(f"{side}_port")
@@ -141,7 +141,7 @@ def _report_misfits(site: Site, fitting: Fitting, devices: list[int], log: Log) 
 
 
 def _made_model(
-    unit: Unit, used: Iterable[str], gbps: float, design: Design, span: Span
+    unit: Equipment, used: Iterable[str], gbps: float, design: Design, span: Span
 ) -> tuple[Model, dict[str, int]]:
     """Each port is a cage of its own. Numbered ports keep their numbers, so the unused ones between them show."""
     labels = sorted({port.casefold(): port for port in used}.values(), key=natural)

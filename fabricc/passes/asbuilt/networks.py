@@ -9,7 +9,7 @@ import numpy as np
 
 from fabricc.ir.arrays import components
 from fabricc.passes.asbuilt.models import KnownModels
-from fabricc.passes.asbuilt.site import Site, commonest
+from fabricc.passes.asbuilt.site import Installation, commonest
 
 _MAIN = "compute"
 _MANAGEMENT = re.compile(r"mgmt|mgt|management|eth0$", re.IGNORECASE)
@@ -25,7 +25,7 @@ def as_word(text: str) -> str:
     return word if word[:1].isalpha() else f"n{word}"
 
 
-def infer_networks(site: Site) -> None:
+def infer_networks(site: Installation) -> None:
     """Separate pieces are the islands of one network if they are built alike, and otherwise different networks."""
     _put_managed_ends_first(site)
     spellings: dict[str, str] = {}
@@ -48,7 +48,7 @@ def infer_networks(site: Site) -> None:
             site.wires[link] = wire._replace(network=network)
 
 
-def protocols(site: Site, known: KnownModels) -> dict[str, str]:
+def protocols(site: Installation, known: KnownModels) -> dict[str, str]:
     """For each network, that of its switches, or else what its rows say or its ports' names suggest, or nothing."""
     said: dict[str, list[str]] = {unit.network: [] for unit in site.units if unit.network}
     for wire in site.wires:
@@ -61,14 +61,14 @@ def protocols(site: Site, known: KnownModels) -> dict[str, str]:
     return {name: fixed.get(name) or commonest(found, suggested.get(name, "")) for name, found in said.items()}
 
 
-def _put_managed_ends_first(site: Site) -> None:
+def _put_managed_ends_first(site: Installation) -> None:
     """At its management port, a switch is an endpoint of another network."""
     for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
         if site.is_switch(a) and site.is_switch(b) and _MANAGEMENT.match(wire.b_port):
             site.turn(link)
 
 
-def _name_pieces(site: Site, networks: list[str]) -> None:
+def _name_pieces(site: Installation, networks: list[str]) -> None:
     joining = [
         (a, b)
         for wire, (a, b) in zip(site.wires, site.ends, strict=True)

@@ -3,17 +3,17 @@
 import re
 from collections import defaultdict
 
-from fabricc.passes.asbuilt.site import Piece, Site
+from fabricc.passes.asbuilt.site import Installation, Piece
 
 _FACE = re.compile(r"[ _-]*(?:front|rear|back)[ _-]*", re.IGNORECASE)
 
 
-def join_through_panels(site: Site) -> Site:
+def join_through_panels(site: Installation) -> Installation:
     """Two cables at one port of a panel are on its two faces. A run that stops at a panel stays as it was listed."""
     panels = {device for device, unit in enumerate(site.units) if unit.kind == "panel"}
     if not panels:
         return site
-    joined = Site(site.units, [], [])
+    joined = Installation(site.units, [], [])
     direct: dict[tuple[int, str, int, str], int] = {}
     leaving: dict[tuple[int, str], list[tuple[int, Piece]]] = defaultdict(list)
     starts: list[tuple[int, Piece]] = []
@@ -41,7 +41,7 @@ def join_through_panels(site: Site) -> Site:
     return joined
 
 
-def _add_run(site: Site, run: list[Piece], direct: dict[tuple[int, str, int, str], int]) -> None:
+def _add_run(site: Installation, run: list[Piece], direct: dict[tuple[int, str, int, str], int]) -> None:
     """The link may also be listed from end to end."""
     for pieces in (run, [piece.reversed() for piece in reversed(run)]):
         first, last = pieces[0], pieces[-1]

@@ -7,14 +7,14 @@ from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
 from fabricc.diagnostics import Span
 from fabricc.diagnostics.words import natural
-from fabricc.inputs.cabling.records import Unit
+from fabricc.inputs.cabling.records import Equipment
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Racks
 
 _IN_A_ROW = 20
 
 
-def add_racks(fabric: Fabric, units: list[Unit], span: Span) -> tuple[Fabric, list[int]]:
+def add_racks(fabric: Fabric, units: list[Equipment], span: Span) -> tuple[Fabric, list[int]]:
     """Each device's rack, or -1. A rack that no `hall` declares is added, at its stated position or in name order."""
     site, floor = fabric.site, fabric.design.floor
     default = fabric.design.catalog.find(RackType, "rack_type", floor.rack or "RACK", span)
@@ -24,7 +24,7 @@ def add_racks(fabric: Fabric, units: list[Unit], span: Span) -> tuple[Fabric, li
     for rack, (name, hall) in enumerate(zip(site.rack_names, site.racks.hall.tolist(), strict=True)):
         if not site.assumed:
             known[site.halls[hall].name.casefold(), name.casefold()] = known["", name.casefold()] = rack
-    new: dict[str, dict[str, Unit]] = defaultdict(dict)
+    new: dict[str, dict[str, Equipment]] = defaultdict(dict)
     for unit in units:
         if unit.rack and _key(unit) not in known:
             new[unit.hall.casefold()].setdefault(unit.rack.casefold(), unit)
@@ -41,11 +41,11 @@ def add_racks(fabric: Fabric, units: list[Unit], span: Span) -> tuple[Fabric, li
     return replace(fabric, site=site), [known[_key(unit)] if unit.rack else -1 for unit in units]
 
 
-def _key(unit: Unit) -> tuple[str, str]:
+def _key(unit: Equipment) -> tuple[str, str]:
     return unit.hall.casefold(), unit.rack.casefold()
 
 
-def _hall(firsts: list[Unit], number: int, rack_type: int, span: Span) -> tuple[Hall, Racks]:
+def _hall(firsts: list[Equipment], number: int, rack_type: int, span: Span) -> tuple[Hall, Racks]:
     usual = Hall(span=span, name=firsts[0].hall or ("imported" if number else "a"), rows=1, racks=1)
     points = [(unit.x_m, unit.y_m) for unit in firsts if unit.x_m is not None and unit.y_m is not None]
     if len(set(points)) < len(firsts):

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from fabricc.diagnostics.words import natural
-from fabricc.passes.asbuilt.site import Site
+from fabricc.passes.asbuilt.site import Installation
 
 _Adapters = dict[str, list[int]]  # a node's wires, by the adapter at their end a
 
 
-def infer_rails(site: Site) -> None:
+def infer_rails(site: Installation) -> None:
     """Ports are counted in the order of their names, and those that most leaves carry together are one rail."""
     stated = {wire.network for wire in site.wires if wire.rail}
     nodes: dict[str, dict[int, _Adapters]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
@@ -48,7 +48,7 @@ def _positions(nodes: dict[int, _Adapters]) -> dict[frozenset[str], dict[str, in
     return found
 
 
-def _rails(site: Site, nodes: dict[int, _Adapters]) -> dict[int, int]:
+def _rails(site: Installation, nodes: dict[int, _Adapters]) -> dict[int, int]:
     positions = _positions(nodes)
     several = [frozenset(adapters) for adapters in nodes.values() if len(adapters) > 1]
     if 2 * sum(0 < len(positions[names]) <= len(names) for names in several) <= len(several):

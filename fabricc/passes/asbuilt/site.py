@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
-from fabricc.inputs.cabling.records import Unit, Wire
+from fabricc.inputs.cabling.records import Equipment, Wire
 
 H = TypeVar("H", bound=Hashable)
 
@@ -24,10 +24,10 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Site:
+class Installation:
     """`ends` holds each wire's two indices into `units`. `levels` is 0 for a node, 1 for a leaf, and so on up."""
 
-    units: list[Unit]
+    units: list[Equipment]
     wires: list[Wire]
     ends: list[tuple[int, int]]
     levels: list[int] = field(default_factory=list)
@@ -39,11 +39,11 @@ class Site:
         return len(self.wires) - 1
 
     @cached_property
-    def cabled(self) -> tuple["Site", list[int]]:
+    def cabled(self) -> tuple["Installation", list[int]]:
         """The site with a wire for each cable of each link, and the link of each. Ask once the links are settled."""
         if not self.runs:
             return self, list(range(len(self.wires)))
-        pieces, links = Site(self.units, [], [], self.levels), []
+        pieces, links = Installation(self.units, [], [], self.levels), []
         for link, (whole, ends) in enumerate(zip(self.wires, self.ends, strict=True)):
             carried = {name: getattr(whole, name) for name in ("network", "gbps", "rail", "plane")}
             for piece in self.runs.get(link, [Piece(whole, *ends)]):

@@ -12,11 +12,11 @@ from fabricc.passes.asbuilt.models import KnownModels
 from fabricc.passes.asbuilt.networks import infer_networks
 from fabricc.passes.asbuilt.panels import join_through_panels
 from fabricc.passes.asbuilt.rails import infer_rails
-from fabricc.passes.asbuilt.site import Site
+from fabricc.passes.asbuilt.site import Installation
 from fabricc.passes.asbuilt.tiers import infer_tiers
 
 
-def survey(cabling: Cabling, known: KnownModels, log: Log) -> Site:
+def survey(cabling: Cabling, known: KnownModels, log: Log) -> Installation:
     site = identify(cabling, log)
     infer_kinds(site, known.kind_of, log)
     site = join_through_panels(site)
@@ -28,7 +28,7 @@ def survey(cabling: Cabling, known: KnownModels, log: Log) -> Site:
     return site
 
 
-def _put_lower_ends_first(site: Site) -> None:
+def _put_lower_ends_first(site: Installation) -> None:
     def height(device: int) -> int:
         return limits.TIERS + 1 if site.units[device].kind in ("external", "panel") else site.levels[device]
 
@@ -38,7 +38,7 @@ def _put_lower_ends_first(site: Site) -> None:
             site.turn(link)
 
 
-def _identify_cables(site: Site, log: Log) -> None:
+def _identify_cables(site: Installation, log: Log) -> None:
     """Rows with one ID are the legs of one cable if they meet at a device. A cable with no ID gets one."""
     rows = defaultdict(list)
     for link, wire in enumerate(site.wires):
@@ -66,14 +66,14 @@ def _identify_cables(site: Site, log: Log) -> None:
         site.wires[link] = wire._replace(cable=unused(stems[site.ends[link][0]] + tags[wire.a_port], taken))
 
 
-def _is_one_cable(site: Site, links: list[int]) -> bool:
+def _is_one_cable(site: Installation, links: list[int]) -> bool:
     ends = [site.ends[link] for link in links]
     if all(site.units[device].kind == "panel" for pair in ends for device in pair):
         return True
     return len(links) <= limits.SPLIT and any(all(device in pair for pair in ends) for device in ends[0])
 
 
-def _stems(site: Site) -> list[str]:
+def _stems(site: Installation) -> list[str]:
     """`LEAF3-`, for the third leaf by name."""
     several = len(site.switches_by_network()) > 1
     stems, counts = [""] * len(site.units), Counter[str]()

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 
 from fabricc.diagnostics import limits
 from fabricc.diagnostics.words import natural
-from fabricc.passes.asbuilt.site import Site, commonest
+from fabricc.passes.asbuilt.site import Installation, commonest
 
 _NAMES = ("node", "leaf", "spine", "core")
 _LOW = re.compile(r"leaf|(?<![a-z])tor(?![a-z])", re.IGNORECASE)
 _HIGH = re.compile(r"spine|core|super|border|edge", re.IGNORECASE)
 
 
-def infer_tiers(site: Site) -> None:
+def infer_tiers(site: Installation) -> None:
     """Sets `levels`, and gives a role to each device that has none. A stated role keeps its switches together."""
     site.levels = [0] * len(site.units)
     nodes = _endpoints(site)
@@ -38,7 +38,7 @@ def infer_tiers(site: Site) -> None:
     ]
 
 
-def _endpoints(site: Site) -> Counter[int]:
+def _endpoints(site: Installation) -> Counter[int]:
     """The links from each switch down to nodes, and to other networks' switches."""
     counts: Counter[int] = Counter()
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
@@ -54,7 +54,7 @@ def _role(level: int) -> str:
     return _NAMES[level] if level < len(_NAMES) else f"tier{level}"
 
 
-def _leaves(site: Site, nodes: Counter[int], joined: dict[int, set[int]]) -> list[int]:
+def _leaves(site: Installation, nodes: Counter[int], joined: dict[int, set[int]]) -> list[int]:
     """Switches with nodes, but for a spine that holds a few, such as the subnet manager's."""
 
     def is_spine(switch: int) -> bool:
@@ -75,7 +75,7 @@ def _climb(leaves: list[int], joined: dict[int, set[int]]) -> dict[int, int]:
     return levels
 
 
-def _leaves_without_nodes(site: Site, start: int, joined: dict[int, set[int]]) -> list[int]:
+def _leaves_without_nodes(site: Installation, start: int, joined: dict[int, set[int]]) -> list[int]:
     """Where only switches are listed, the leaves are those so called, or else the side that left its low ports."""
     steps = _climb([start], joined)
     named = [switch for switch in steps if _LOW.search(f"{site.units[switch].role} {site.units[switch].name}")]
@@ -88,7 +88,7 @@ def _leaves_without_nodes(site: Site, start: int, joined: dict[int, set[int]]) -
     return named or max(filter(None, sides), key=lambda side: (first_port(side), len(side)))
 
 
-def _bring_down_empty_switches(site: Site, levels: dict[int, int], joined: dict[int, set[int]]) -> None:
+def _bring_down_empty_switches(site: Installation, levels: dict[int, int], joined: dict[int, set[int]]) -> None:
     """A leaf with no nodes seems to stand over the spines. It gives itself away by being wired as other leaves are."""
     lowered: set[int] = set()
     for switch in sorted((switch for switch, level in levels.items() if level > 2), key=levels.__getitem__):
@@ -106,7 +106,7 @@ def _bring_down_empty_switches(site: Site, levels: dict[int, int], joined: dict[
         lowered.add(switch)
 
 
-def _differ_by_name(site: Site, upper: int, lower: int) -> bool:
+def _differ_by_name(site: Installation, upper: int, lower: int) -> bool:
     ours, theirs = site.units[upper], site.units[lower]
     if ours.chassis or theirs.chassis:
         return ours.chassis != theirs.chassis
