@@ -69,17 +69,13 @@ class CompiledFabric:
 
 def compile_file(path: str | os.PathLike[str], params: Mapping[str, object] | None = None) -> CompiledFabric:
     """`params` are as `-D` gives them: `{"units": 2, "speed": "400G"}`. One that does not suit raises ValueError."""
-    return CompiledFabric(_guarded(lambda: compile_path(Path(path), _spelt(params))))
+    return CompiledFabric(_guarded(lambda: compile_path(Path(path), params)))
 
 
 def compile_text(text: str, params: Mapping[str, object] | None = None, *, name: str = "design.fab") -> CompiledFabric:
     """`name` stands for the file: in messages, and as the place that imports are relative to."""
     source = Source(name, normalise_line_ends(text))
-    return CompiledFabric(_guarded(lambda: compile_source(source, _spelt(params))))
-
-
-def _spelt(params: Mapping[str, object] | None) -> dict[str, str]:
-    return {name: str(value) for name, value in (params or {}).items()}
+    return CompiledFabric(_guarded(lambda: compile_source(source, params)))
 
 
 def _guarded(work: Callable[[], T]) -> T:

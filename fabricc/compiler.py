@@ -51,7 +51,7 @@ def quietly(step: str) -> None:
     """The `progress` of work that nobody watches."""
 
 
-def compile_path(path: Path, params: Mapping[str, str] | None = None, progress: Progress = quietly) -> Compilation:
+def compile_path(path: Path, params: Mapping[str, object] | None = None, progress: Progress = quietly) -> Compilation:
     """Raises Unreadable if the file cannot be opened, and BadParam if `params` do not suit it."""
     try:
         source = read_source(path, limits.DESIGN_BYTES)
@@ -61,12 +61,12 @@ def compile_path(path: Path, params: Mapping[str, str] | None = None, progress: 
 
 
 def compile_source(
-    source: Source, params: Mapping[str, str] | None = None, progress: Progress = quietly
+    source: Source, params: Mapping[str, object] | None = None, progress: Progress = quietly
 ) -> Compilation:
     log, fabric = Log(), None
     progress("reading the design")
     with log.recovering():
-        if design := read_design(source, params or {}, log):
+        if design := read_design(source, {name: str(value) for name, value in (params or {}).items()}, log):
             fabric = build_fabric(design, read_pins(design), log, progress)
     progress("checking")
     diagnostics = run_checks(fabric, log.diagnostics) if fabric else log.diagnostics

@@ -21,7 +21,7 @@ CAPTURES = ROOT.parent / "shared" / "captures"
 def compiled(design, **params):
     """The Compilation of a design's text or path."""
     source = Source(str(design), design.read_text("utf-8")) if isinstance(design, Path) else Source("test.fab", design)
-    return compile_source(source, {name: str(value) for name, value in params.items()})
+    return compile_source(source, params)
 
 
 def fabric_of(design, **params):

@@ -9,7 +9,8 @@ import pytest
 from helpers import DESIGNS, compiled, fabric_of, found, rows, run
 from random_designs import random_design
 
-from fabricc.analysis.failures import worst_failures
+from fabricc.analysis.failures import failure_of, worst_failures
+from fabricc.analysis.failures.named import links_lost_with
 from fabricc.analysis.trays import cables_in, segments
 
 SUPERPOD = DESIGNS / "superpod-h100.fab"
@@ -132,6 +133,7 @@ def test_a_rack_goes_dark_when_its_other_feeds_fall_short(pdus, capacity, cut_of
     """)
     (feed,) = (failure for failure in worst_failures(fabric) if failure.loss == "feed")
     assert feed.gpus_cut_off == cut_off
+    assert failure_of(fabric, links_lost_with(fabric, feed.worst), feed.worst)[0].gpus_cut_off == cut_off
 
 
 def test_require_holds_a_design_to_a_failure_figure():

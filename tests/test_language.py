@@ -115,7 +115,8 @@ def test_a_waiver_covers_its_block_and_reaches_the_outputs():
     assert not waived.failed
     assert any("agreed with the client" in note.message for note in waived.diagnostics)
     assert compiled(design.replace("over leaf", 'over leaf { allow ratio "elsewhere" }')).failed
-    assert compiled((DESIGNS / "bad" / "radix-spine.fab").read_text() + 'allow radix "nothing was wired"').failed
+    (error,) = found((DESIGNS / "bad" / "radix-spine.fab").read_text() + 'allow radix "nothing was wired"')
+    assert "`allow radix` does not cover this" in error.examples[-1]
 
 
 MISTAKES = {

@@ -10,6 +10,7 @@ from fabricc.ir.arrays import Flags, Floats, Ints, totals
 from fabricc.ir.fabric import Fabric
 
 ROUNDING_WATTS = 1e-6
+FEEDS = "ABCDEFGH"
 
 
 class Loads(NamedTuple):

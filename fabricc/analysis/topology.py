@@ -119,7 +119,7 @@ class Topology:
         rows = np.flatnonzero(links.built & ~self.climbs)
         rows = rows[self.switches[links.a_device[rows]] & (fabric.switch_networks[links.b_device[rows]] >= 0)]
         forwards = np.array([mode.group.forwards for mode in fabric.ports.modes], np.bool_)
-        imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule[rows]]
+        imported = fabric.imported_links[rows]
         return rows[np.where(imported, self.links[rows], forwards[fabric.ports.mode[links.a_port[rows]]])]
 
     @property

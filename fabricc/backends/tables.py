@@ -6,7 +6,7 @@ import numpy as np
 
 from fabricc.analysis.bill import Line, bill
 from fabricc.analysis.port_map import STATES, port_map
-from fabricc.analysis.power import device_loads, feeds, rack_loads
+from fabricc.analysis.power import FEEDS, device_loads, feeds, rack_loads
 from fabricc.backends.columns import Column, Sheet, from_rows, numbers
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
@@ -27,7 +27,7 @@ def device_table(fabric: Fabric) -> Sheet:
         "x_m": numbers(np.append(racks.x, 0)[devices.rack], placed),
         "y_m": numbers(np.append(racks.y, 0)[devices.rack], placed),
         "power_w": numbers(loads.watts[rows], loads.watts[rows] > 0, places=0),
-        "feed": Column("ABCDEFGH", feed),
+        "feed": Column(FEEDS, feed),
     }
 
 

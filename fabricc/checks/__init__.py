@@ -37,18 +37,13 @@ def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagno
     """All the diagnostics of a compilation, with waivers applied. An error from a pass stands: its work is undone."""
     waivers, found = fabric.design.waivers, Log()
     for diagnostic in from_passes:
-        found.add(diagnostic if diagnostic.severity == "error" else _waived(diagnostic, waivers))
+        found.add(_upheld(diagnostic, waivers) if diagnostic.severity == "error" else _waived(diagnostic, waivers))
     # Where a pass has failed, links are missing for that reason.
     for check in [check for check in every_check() if not (found.failed and check.code == "unconnected")]:
         with found.recovering():
             for diagnostic in check.run(fabric):
                 found.add(_waived(_softened(diagnostic, fabric), waivers))
     known = explanations()
-    waived = {waiver.code for waiver in waivers if waiver.block is None}
-    for number, diagnostic in enumerate(found.diagnostics):
-        if diagnostic.severity == "error" and diagnostic.code in waived - NEVER_WAIVED:
-            stands = f"`allow {diagnostic.code}` does not cover this, since nothing could be built"
-            found.diagnostics[number] = replace(diagnostic, examples=(*diagnostic.examples, stands))
     for waiver in waivers:
         if waiver.code not in known:
             way_out = words.suggest(waiver.code, known) or "`fabricc explain` lists the codes"
@@ -57,6 +52,14 @@ def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagno
             found.add(error("invalid-value", f"`{waiver.code}` cannot be waived", waiver.span))
     errors = {diagnostic.code for diagnostic in found.diagnostics if diagnostic.severity == "error"}
     return [diagnostic for diagnostic in found.diagnostics if _CAUSES.get(diagnostic.code) not in errors]
+
+
+def _upheld(diagnostic: Diagnostic, waivers: Iterable[Waiver]) -> Diagnostic:
+    """An error from a pass, which says so if the design tries to waive it."""
+    if diagnostic.code not in NEVER_WAIVED and any(w.code == diagnostic.code and w.block is None for w in waivers):
+        stands = f"`allow {diagnostic.code}` does not cover this, since nothing could be built"
+        return replace(diagnostic, examples=(*diagnostic.examples, stands))
+    return diagnostic
 
 
 def _softened(diagnostic: Diagnostic, fabric: Fabric) -> Diagnostic:

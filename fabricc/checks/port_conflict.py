@@ -27,7 +27,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     holder = np.full(int(fabric.first_cage[-1]) + 1, -1, np.int32)
     holder[cage[::-1]] = ends[::-1]
     mate, gbps = holder[cage], np.tile(links.gbps, 2)
-    imported = np.tile(np.array([rule.imported for rule in fabric.rules])[links.rule], 2)
+    imported = np.tile(fabric.imported_links, 2)
     differs = (split != split[mate]) | ((gbps != gbps[mate]) & ~imported)
     # Number the ports of the cages in use by their first holder, to keep the table small.
     width = np.zeros(len(ends), np.int32)

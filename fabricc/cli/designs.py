@@ -44,6 +44,16 @@ def compile_design(path: Path, params: Sequence[str]) -> Compilation:
         raise UsageError(f"-D: {failure}") from None
 
 
+def fabric_despite_moves(path: Path, params: Sequence[str]) -> Fabric:
+    """As `sound_fabric` when quiet, but a design that only quarrels with its lock passes."""
+    fabric, diagnostics = compile_design(path, params)
+    errors = [found for found in diagnostics if found.severity == "error" and found.code != "moved-cable"]
+    if errors or fabric is None:
+        show_diagnostics(errors)
+        raise Fault()
+    return fabric
+
+
 def sound_fabric(path: Path, params: Sequence[str], quiet: bool = False) -> tuple[Fabric, list[Diagnostic]]:
     """Shows the diagnostics, or if `quiet` only errors, and ends the command with 1 if there are any errors."""
     compilation = compile_design(path, params)

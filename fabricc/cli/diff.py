@@ -10,9 +10,9 @@ from fabricc.backends.columns import as_csv, from_rows
 from fabricc.backends.folder import write_folder
 from fabricc.backends.job import Output
 from fabricc.cli import UsageError
-from fabricc.cli.designs import compile_design
-from fabricc.cli.terminal import aligned, progress, show_diagnostics
-from fabricc.diagnostics import Fault, words
+from fabricc.cli.designs import fabric_despite_moves
+from fabricc.cli.terminal import aligned, progress
+from fabricc.diagnostics import words
 from fabricc.field.diff.builds import Build, build_of, read_build
 from fabricc.field.diff.changes import Difference
 from fabricc.field.diff.text import outage_text, sentence, stages, totals
@@ -54,12 +54,7 @@ def _build(path: Path, params: Sequence[str]) -> Build:
     if path.suffix.lower() in (".csv", ".xlsx", ".lock"):
         raise UsageError(f"{path} is neither a design nor a build folder; `fabricc import` makes a design of a sheet")
     # The change order is how one judges moves, so it is written before they are allowed.
-    fabric, diagnostics = compile_design(path, params)
-    errors = [found for found in diagnostics if found.severity == "error" and found.code != "moved-cable"]
-    show_diagnostics(errors)
-    if errors or not fabric:
-        raise Fault()
-    return build_of(fabric, " -D ".join((str(path), *params)))
+    return build_of(fabric_despite_moves(path, params), " -D ".join((str(path), *params)))
 
 
 def _summary(order: ChangeOrder) -> str:

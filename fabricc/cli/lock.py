@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
-from fabricc.cli.designs import add_design_arguments, compile_design, parse_params, sound_fabric
+from fabricc.cli.designs import add_design_arguments, compile_design, fabric_despite_moves, parse_params, sound_fabric
 from fabricc.cli.terminal import progress, show_diagnostics
-from fabricc.diagnostics import Fault, Log, words
+from fabricc.diagnostics import Log, words
 from fabricc.field.lock.issue import issue
 from fabricc.inputs.lock import Lock, lock_text
 from fabricc.ir.fabric import Fabric
@@ -60,10 +60,7 @@ def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock
     from fabricc.field.lock.sightings import sightings
 
     # What is seen now overrules the lock, so a quarrel with it is no obstacle.
-    fabric, diagnostics = compile_design(args.file, args.params)
-    if (errors := [found for found in diagnostics if found.severity == "error" and found.code != _MOVED]) or not fabric:
-        show_diagnostics(errors)
-        raise Fault()
+    fabric = fabric_despite_moves(args.file, args.params)
     log = Log()
     try:
         with progress() as step:

@@ -12,7 +12,6 @@ from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Span, error, limits, words
 from fabricc.syntax.tree import Statement
 
-MOST_HALLS = MOST_CROSSINGS = 64
 _NARROWEST_RACK = 0.48  # metres: the width of 19-inch equipment
 POLARITIES = ("a", "b", "c")
 
@@ -214,6 +213,6 @@ def _check_sizes(floor: Floor) -> None:
         if (positions := positions + hall.rows * hall.racks) > limits.RACKS:
             message = f"this brings the floor to {positions:,} racks, past the limit of {limits.RACKS:,}"
             raise Fault(error("limit", message, hall.span))
-    for things, most, noun in ((floor.halls, MOST_HALLS, "halls"), (floor.crossings, MOST_CROSSINGS, "crossings")):
+    for things, most, noun in ((floor.halls, limits.HALLS, "halls"), (floor.crossings, limits.CROSSINGS, "crossings")):
         if len(things) > most:
             raise Fault(error("limit", f"a design may have {most} {noun}", things[most].span))

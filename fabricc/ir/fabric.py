@@ -128,6 +128,11 @@ class Fabric:
         return parts
 
     @cached_property
+    def imported_links(self) -> Flags:
+        """For each link, whether it comes from an `asbuilt` table."""
+        return np.array([rule.imported for rule in self.rules], np.bool_)[self.links.rule]
+
+    @cached_property
     def link_lengths(self) -> Floats:
         """The metres that a signal travels in each link: its cables as ordered, spare length and all."""
         return totals(self.legs.link, self.cables.length[self.legs.cable], len(self.links))

@@ -68,8 +68,7 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
     if (homeless := placeable[fabric.devices.role] & (fabric.devices.rack < 0)).any():
         route[homeless[links.a_device] | homeless[links.b_device]] = 0
     if any(rule.imported for rule in fabric.rules):
-        given = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
-        given &= (ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0)
+        given = fabric.imported_links & ((ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0))
         route[given], source[given], guessed[given] = links.route[given], links.source[given], False
     for index, rule in enumerate(fabric.rules):
         if rule.length:

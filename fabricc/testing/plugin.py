@@ -31,7 +31,7 @@ def fabricc_golden(request: pytest.FixtureRequest) -> Callable[..., None]:
         from fabricc.testing.golden import Golden
 
         here = Path(request.path).parent
-        compilation = compile_path(here / design, {name: str(value) for name, value in (params or {}).items()})
+        compilation = compile_path(here / design, params)
         if compilation.failed or compilation.fabric is None:
             pytest.fail("\n\n".join(map(as_text, compilation.diagnostics)), pytrace=False)
         golden = Golden(compilation.fabric, compilation.diagnostics, here / folder, formats, digests)

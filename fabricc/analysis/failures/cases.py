@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.analysis.failures.damage import Cuts, Damage
-from fabricc.analysis.power import racks_lost_with_feed
+from fabricc.analysis.power import FEEDS, racks_lost_with_feed
 from fabricc.ir.arrays import Ints, expand, factorize, totals
 from fabricc.ir.identity import cable_ids
 
@@ -95,7 +95,7 @@ def feeds(damage: Damage) -> Cases:
     dark = racks_lost_with_feed(fabric)
     a, b = (fabric.devices.rack[end[rows]] for end in (fabric.links.a_device, fabric.links.b_device))
     case, link = np.nonzero(np.pad(dark, ((0, 0), (0, 1)))[:, np.stack([a, b])].any(axis=1))
-    return Cases(np.full(len(dark), -1), damage.cuts(case, rows[link]), lambda case: f"feed {'ABCDEFGH'[case]}", False)
+    return Cases(np.full(len(dark), -1), damage.cuts(case, rows[link]), lambda case: f"feed {FEEDS[case]}", False)
 
 
 def trays(damage: Damage) -> Cases:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fabricc.analysis.lookup import NotFound, look_up
-from fabricc.analysis.power import racks_lost_with_feed
+from fabricc.analysis.power import FEEDS, racks_lost_with_feed
 from fabricc.analysis.trays import cables_in, segment_name, segments
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
@@ -22,9 +22,9 @@ def links_lost_with(fabric: Fabric, name: str) -> Ints:
         key, racks = name.lower(), [rack.lower() for rack in fabric.site.rack_names]
         if key.removeprefix("rack ") in racks:
             return _links_in(fabric, np.array([racks.index(key.removeprefix("rack "))]))
-        if feed := re.fullmatch("feed[ :]?([a-h])", key):
+        if feed := re.fullmatch(f"feed[ :]?([{FEEDS.lower()}])", key):
             dark = racks_lost_with_feed(fabric)
-            if (index := "abcdefgh".index(feed[1])) >= len(dark):
+            if (index := FEEDS.index(feed[1].upper())) >= len(dark):
                 raise NotFound(f"no PDU is on feed {feed[1].upper()}") from None
             return _links_in(fabric, np.flatnonzero(dark[index]))
         for segment in range(len(segments(fabric).a)):

@@ -59,7 +59,7 @@ def add_cables(fabric: Fabric) -> Fabric:
     if tables is None or not tables.wires:
         return fabric
     links, before = fabric.links, len(fabric.cables)
-    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
+    imported = fabric.imported_links
     link = _links_of(tables, links, imported & (links.kind != LinkKind.INTERNAL))
     rows = np.flatnonzero(link >= 0)
     if not len(rows):

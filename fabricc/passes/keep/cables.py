@@ -27,7 +27,7 @@ def keep_cables(fabric: Fabric) -> Fabric:
     cable, was = legs.cable[mated], old_leg[mated]
 
     same_optics = _same_optics(fabric, old_leg)
-    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[fabric.links.rule[cables.link[cable]]]
+    imported = fabric.imported_links[cables.link[cable]]
     same_part, interchangeable = _compare_parts(fabric, cables.part[cable], was)
     length = lock.columns["length_m"].through(lambda text: float(text or 0), np.float64)[was]
     shifted = relocated(fabric)
@@ -141,7 +141,7 @@ def _ids(fabric: Fabric, cables: Ints, was: Ints) -> dict[int, str]:
     issued = {cable: name for cable, name in issued.items() if not name.startswith(UNNAMED)}
     ids = {cable: name for cable, name in issued.items() if name != derived[cable]}
     used = {name.upper() for name in (*lock.columns["cable"].texts, *lock.retired)}
-    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[fabric.links.rule[fabric.cables.link]]
+    imported = fabric.imported_links[fabric.cables.link]
     for cable in np.flatnonzero(~imported).tolist():
         if cable not in issued and derived[cable].upper() in used:
             revision = 2

@@ -21,8 +21,7 @@ class Choice(NamedTuple):
 
 def choose_media(fabric: Fabric, log: Log) -> Choice:
     links = fabric.links
-    imported = np.array([rule.imported for rule in fabric.rules], np.bool_)[links.rule]
-    rows = np.flatnonzero(~imported & (links.kind != LinkKind.INTERNAL))
+    rows = np.flatnonzero(~fabric.imported_links & (links.kind != LinkKind.INTERNAL))
     choice = Choice([], np.full(len(links), -1, np.int32))
     if len(rows):
         chooser = _Chooser(fabric, rows, choice.kits)
