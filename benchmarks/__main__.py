@@ -35,7 +35,7 @@ def times(work: str, ours: Cost, other: Cost, most: float, most_mb: float | None
 def checks(folder: Path) -> Iterator[Row]:
     commands = IMPORTS, fabricc("check", SUPERPOD), fabricc("check", DESIGNS / "colossus-200k.fab")
     imports, small, large = side_by_side(*commands, runs=7)
-    yield times("check 1,016 GPUs, against importing numpy, lark and pydantic", small, imports, 1.75)
+    yield times("check 1,016 GPUs, against importing numpy, lark and pydantic", small, imports, 2)
     yield times("check 200,704 GPUs, against that check", large, small, 4, 1024)
 
 

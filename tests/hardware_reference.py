@@ -60,6 +60,7 @@ SETTINGS = {
     "Any entry": (hardware.Item, None),
     "`switch`, `server`, `pdu` and `panel`": (hardware.Model, hardware.Item),
     "`ports`": (hardware.PortGroup, None),
+    "`when_protocol`": (hardware.ProtocolMode, None),
     "`optic`": (hardware.Optic, hardware.Item),
     "`cable`": (hardware.Cable, hardware.Item),
     "`generic`": (hardware.Generic, hardware.Item),

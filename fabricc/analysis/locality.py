@@ -12,8 +12,6 @@ from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, larg
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
 
-_COMPUTE_GROUP = "compute"
-
 
 class Group(NamedTuple):
     """Nodes that one switch, or one piece of the network, joins. `children` are rows of the level below."""
@@ -55,7 +53,7 @@ def _compute_links(fabric: Fabric) -> Ints:
     serving = links.built & fabric.of_kind("node")[links.a_device] & (fabric.switch_networks[links.b_device] >= 0)
     of_gpus: Flags = serving & (fabric.model_figure("gpus")[links.a_device] > 0)
     rows = np.flatnonzero(of_gpus if of_gpus.any() else serving & (links.kind != LinkKind.ATTACHED))
-    named = np.array([mode.group.name == _COMPUTE_GROUP for mode in ports.modes], np.bool_)[ports.mode]
+    named = np.array([mode.group.purpose == "compute" for mode in ports.modes], np.bool_)[ports.mode]
     owner = links.a_device[rows] if of_gpus.any() else np.zeros(len(rows), np.int32)
     has_named = np.bincount(owner, named[links.a_port[rows]], len(fabric.devices)) > 0
     keep = named[links.a_port[rows]] | ~has_named[owner]

@@ -72,7 +72,7 @@ def _shown_keys(fabric: Fabric, switches: Ints, device: Ints, port: Ints) -> lis
                 rows = at & (port >= mode.start) & (port < mode.start + mode.size)
                 runs[index, position[device[rows]], ports.cage[port[rows]] - mode.first_cage] = True
             taken = runs.sum(axis=0) > 0
-            shown = taken.any(axis=1) | group.forwards
+            shown = taken.any(axis=1) | group.serves_tiers
             usual = runs.sum(axis=2).argmax(axis=0)
             for index, mode in enumerate(modes):
                 if mode.stride > 1:

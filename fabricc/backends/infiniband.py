@@ -74,7 +74,7 @@ class Ends:
     def port_counts(self) -> Ints:
         """For each device, the InfiniBand ports that it has if it is a switch, cabled or not."""
         fabric = self.fabric
-        cages = [sum(g.cages for g in m.groups.values() if g.forwards) for m in fabric.models]
+        cages = [sum(g.cages for g in m.groups.values() if g.serves_tiers) for m in fabric.models]
         counts: Ints = np.array(cages, np.int64)[fabric.devices.model] * fabric.numbers_in_cage
         np.maximum.at(counts, self.device, self.number)
         return np.where(self._subnets.of_switch >= 0, counts, 0)

@@ -29,8 +29,9 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                 label = f"{words.count(len(view.built(role)), 'switch')}, and no tier over them"
                 spine = f"tier spine: {fabric.model_of(top).name} over {role.name}"
                 way_out = f"add `{spine}`, join two with `peer_links`, or part them with `per`"
-                if "uplink" in fabric.model_of(top).groups:
-                    way_out = f"add a tier over `{role.name}`, or `attach {role.name}.uplink[1..2] to NETWORK.TIER`"
+                if fabric.model_of(top).has_own_uplinks:
+                    uplinks = f"{role.name}.{fabric.model_of(top).uplink_group.name}[1..2]"
+                    way_out = f"add a tier over `{role.name}`, or `attach {uplinks} to NETWORK.TIER`"
             else:
                 label = f"no `{role.name}` is above both"
                 way_out = "drop its count or `groups`, state more `uplinks` below, or restore what is omitted"

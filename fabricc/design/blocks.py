@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError
 from pydantic_core import core_schema
@@ -74,22 +74,6 @@ def settings_of(block: type[Block]) -> dict[str, tuple[str, Setting]]:
     }
 
 
-@cache
-def _required(block: type[Block]) -> set[str]:
-    return {word for word, (field, _) in settings_of(block).items() if block.model_fields[field].is_required()}
-
-
-@cache
-def _bounded(block: type[Block]) -> set[str]:
-    """The settings with a pydantic constraint, on themselves or on the items of their list."""
-    fields = {word: block.model_fields[field] for word, (field, _) in settings_of(block).items()}
-    return {
-        word
-        for word, info in fields.items()
-        if len(info.metadata) > 1 or any(get_origin(item) is Annotated for item in get_args(info.annotation))
-    }
-
-
 class Reader:
     """What reading any block needs: the params, the log, and the names whose declarations were refused."""
 
@@ -124,10 +108,8 @@ class Reader:
                         self.log.add(fault.diagnostic)
         if failed:
             raise Fault()
-        # Kinds and signs are checked by now, which leaves pydantic the bounds and the missing settings. Making its
-        # validator takes longer than compiling a small design does, so that is done only if the user's text needs it.
-        in_doubt = any(word in _bounded(kind) for word, where in stated.items() if not where.source.built_in)
-        if not in_doubt and _required(kind) <= values.keys():
+        if _is_built_in(span, stated):
+            # The tests validate the catalogue, and a validator for each kind of part would slow every start.
             return kind.model_construct(span=span, stated=stated, **(given | values))
         try:
             return kind(span=span, stated=stated, **(given | values))
@@ -211,6 +193,11 @@ class Reader:
             related = [Label(first, "first declared here")]
             raise Fault(error("duplicate", f"`{name}` is declared twice", statement.head, related=related))
         return name
+
+
+def _is_built_in(head: Span, stated: dict[str, Span]) -> bool:
+    """Whether a block is the catalogue's own, with no line of the user's in it."""
+    return all(span.source.built_in for span in (head, *stated.values()))
 
 
 def belongs_elsewhere(keyword: str) -> str:

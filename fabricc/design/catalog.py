@@ -1,11 +1,12 @@
 """Reads hardware definitions, built-in and the design's own, into one catalogue."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from fabricc.design.blocks import Reader, Setting, refuse_parts
+from fabricc.design.blocks import B, Reader, Setting, refuse_parts
 from fabricc.design.hardware import (
     FIBRES,
+    PROTOCOLS,
     Cable,
     Cage,
     Generic,
@@ -14,6 +15,7 @@ from fabricc.design.hardware import (
     Optic,
     PortGroup,
     PortNames,
+    ProtocolMode,
     RackType,
     System,
 )
@@ -172,11 +174,13 @@ class Catalog:
                 if statement.keyword == "ports":
                     definitions.setdefault(self._reader.unique(statement, taken), []).append(statement)
         way_out = "add a line like `ports data[32]: OSFP { speed 800G; split 2, 1 }`"
-        if first.keyword == "switch" and "data" not in definitions:
-            raise Fault(error("invalid-value", "a switch needs a port group called `data`", first.head, help=way_out))
         if first.keyword == "server" and not definitions:
             raise Fault(error("invalid-value", "a server needs `ports`", first.head, help=way_out))
         groups = {name: self._group(name, statements) for name, statements in definitions.items()}
+        if first.keyword == "switch" and not any(group.purpose == "data" for group in groups.values()):
+            span = groups["data"].where("purpose") if "data" in groups else first.head
+            raise Fault(error("invalid-value", "a switch needs a port group called `data`", span, help=way_out))
+        _check_purposes(first.keyword, list(groups.values()))
         if sum(group.cages * sum(group.split) for group in groups.values()) > limits.PORTS_IN_MODEL:
             message = f"over all its splits this has more than the limit of {limits.PORTS_IN_MODEL:,} ports"
             raise Fault(error("limit", message, first.head))
@@ -190,19 +194,18 @@ class Catalog:
         cage = next((d.model for d in reversed(definitions) if d.model), None)
         if cage is None:
             raise Fault(error("syntax", "ports need a cage type", span, help=f"like `ports {name}[{cages}]: OSFP`"))
-        names: dict[int, list[Statement]] = {}
-        for statement in (s for d in definitions for s in d.block or () if s.keyword == "when_split"):
-            for value in statement.values:
-                names.setdefault(reader.value(value, Setting("whole", ""), "when_split"), []).append(statement)
         group = reader.block(
             PortGroup,
             span,
             *(definition.block for definition in definitions),
-            others=("when_split",),
+            others=("when_split", "when_protocol"),
             name=name,
             cages=cages,
             cage=self.find(Cage, "cage", *cage),
-            when_split={n: reader.block(PortNames, s[-1].head, *(x.block for x in s)) for n, s in names.items()},
+            when_split=self._cases(PortNames, "when_split", Setting("whole", ""), definitions),
+            when_protocol=self._cases(
+                ProtocolMode, "when_protocol", Setting("name", "", choices=PROTOCOLS), definitions
+            ),
         )
         _check_group(group)
         for split, special in group.when_split.items():
@@ -210,6 +213,37 @@ class Catalog:
                 label = f"they split into {words.listed(sorted(group.split), 'or')}"
                 raise Fault(error("invalid-value", f"these cages are never split into {split}", special.span, label))
         return group
+
+    def _cases(self, kind: type[B], keyword: str, takes: Setting, definitions: list[Statement]) -> dict[Any, B]:
+        """The `when_…` blocks of a port group, by the split or protocol that each is for."""
+        blocks_of_case: dict[Any, list[Statement]] = {}
+        for definition in definitions:
+            for statement in definition.block or ():
+                if statement.keyword != keyword:
+                    continue
+                if not statement.values:
+                    raise Fault(error("syntax", f"`{keyword}` does not say when", statement.head))
+                for value in statement.values:
+                    blocks_of_case.setdefault(self._reader.value(value, takes, keyword), []).append(statement)
+        return {
+            case: self._reader.block(kind, statements[-1].head, *(statement.block for statement in statements))
+            for case, statements in blocks_of_case.items()
+        }
+
+
+def _check_purposes(keyword: str, groups: list[PortGroup]) -> None:
+    for group in groups:
+        if group.stated_forwards and keyword != "switch":
+            raise Fault(error("invalid-value", "only a switch forwards traffic", group.where("forwards")))
+        if group.stated_forwards is False and group.serves_tiers and keyword == "switch":
+            message = f"a switch must forward through its {group.purpose} ports"
+            raise Fault(error("invalid-value", message, group.where("forwards"), help="give them another `purpose`"))
+    for purpose in ("data", "uplink"):
+        alike = [group for group in groups if group.purpose == purpose]
+        if keyword == "switch" and len(alike) > 1:
+            message = f"`{alike[0].name}` and `{alike[1].name}` are both this switch's {purpose} ports"
+            stated = next(group for group in alike if group.stated_purpose)
+            raise Fault(error("duplicate", message, stated.where("purpose"), help="make one of them `auxiliary`"))
 
 
 def _without_stale_codes(layers: list[tuple[Statement, ...]]) -> list[tuple[Statement, ...]]:
@@ -224,6 +258,10 @@ def _check_group(group: PortGroup) -> None:
     if group.cage.built_in and (odd := [n for n in group.split if group.cage.lanes % n and n % group.cage.lanes]):
         message = f"the {group.cage.lanes} lanes of a {group.cage.name} cage cannot make {odd[0]} ports"
         raise Fault(error("invalid-value", message, group.where("split")))
+    for mode in group.when_protocol.values():
+        if unknown := [split for split in mode.split if split not in group.split]:
+            label = f"they split into {words.listed(sorted(group.split), 'or')}"
+            raise Fault(error("invalid-value", f"these cages are never split into {unknown[0]}", mode.span, label))
     if group.order and sorted(group.order) != list(range(1, group.ports + 1)):
         message = f"`order` must hold each number from 1 to {group.ports} once"
         span = group.where("order") if group.where("order").source is group.span.source else group.span

@@ -105,8 +105,7 @@ def read_design(source: Source, overrides: Mapping[str, str], log: Log) -> Desig
     name, span = _name(only("fabric"), start, log)
     if site is None or issued is None or not floor_is_sound:
         return None
-    # Each part has been validated by its own model.
-    return Design.model_construct(
+    return Design(
         span=span,
         name=name,
         params=reader.params,

@@ -11,7 +11,8 @@ from fabricc.diagnostics import limits
 MEDIA = ("cat6", "dac", "acc", "aoc", "mmf", "smf")
 FIBRES = ("mmf", "smf")
 PROTOCOLS = ("infiniband", "ethernet")
-FORWARDING = ("data", "uplink")  # the port groups that a switch forwards between
+PURPOSES = ("data", "uplink", "auxiliary", "subnet_manager", "management", "compute", "other")
+_PURPOSE_OF_NAME = {"data": "data", "uplink": "uplink", "compute": "compute", "mgmt": "management", "bmc": "management"}
 COOLING = ("air", "liquid")
 CONFIDENCE = ("published", "second_hand", "derived", "recalled", "estimate", "stated")
 
@@ -52,12 +53,26 @@ class PortNames(Block):
     rdma_name: Annotated[tuple[Template, ...], Setting("template", f"RDMA device: {_NAMING}", many=True)] = ()
 
 
+class ProtocolMode(Block):
+    """A `when_protocol` block: how a port group runs in networks of one protocol."""
+
+    split: Annotated[tuple[int, ...], Setting("whole", "Those of the group's splits that it runs", many=True)]
+
+
 class PortGroup(PortNames):
     name: str
     cages: int
     cage: Cage
     when_split: dict[int, PortNames] = Field(default_factory=dict)
+    when_protocol: dict[str, ProtocolMode] = Field(default_factory=dict)
     speed: Annotated[float, Setting("speed", "Speed of a whole cage")]
+    stated_purpose: Annotated[
+        str | None, Setting("name", "What the ports are for", choices=PURPOSES), Field(alias="purpose")
+    ] = None
+    stated_forwards: Annotated[
+        bool | None, Setting("flag", "Whether a switch forwards traffic through them"), Field(alias="forwards")
+    ] = None
+    protocol: Protocol = None
     split: Annotated[
         tuple[Annotated[int, Field(le=limits.SPLIT)], ...],
         Setting("whole", "The numbers of ports that a cage can be run as, the default first", many=True),
@@ -71,8 +86,27 @@ class PortGroup(PortNames):
     module_power: Annotated[float | None, Setting("power", "The most that a cage gives its module")] = None
 
     @property
+    def purpose(self) -> str:
+        return self.stated_purpose or _PURPOSE_OF_NAME.get(self.name, "other")
+
+    @property
+    def serves_tiers(self) -> bool:
+        """Whether these are a switch's main ports, from which tiers take their downlinks and uplinks."""
+        return self.purpose in ("data", "uplink")
+
+    @property
     def forwards(self) -> bool:
-        return self.name in FORWARDING
+        """Whether a switch passes traffic through these ports. No other kind of device does."""
+        if self.stated_forwards is not None:
+            return self.stated_forwards
+        return self.serves_tiers or self.purpose in ("auxiliary", "subnet_manager")
+
+    def splits_under(self, protocol: str) -> tuple[int, ...]:
+        """The splits that it can run in a network of this protocol; none if it serves only the other."""
+        if self.protocol not in (None, protocol):
+            return ()
+        mode = self.when_protocol.get(protocol)
+        return mode.split if mode else self.split
 
     @property
     def ports(self) -> int:
@@ -109,6 +143,25 @@ class Model(Item):
     usual_switch: Annotated[str | None, Setting("name", "The switch that `fabricc plan` gives a server")] = None
     manager: Annotated[str | None, Setting("name", "The appliance that `fabricc plan` offers with a switch")] = None
     capacity: Annotated[float | None, Setting("power", "What a PDU can deliver")] = None
+
+    def group_for(self, purpose: str) -> PortGroup | None:
+        return next((group for group in self.groups.values() if group.purpose == purpose), None)
+
+    @property
+    def data_group(self) -> PortGroup:
+        """A switch's ports for downlinks."""
+        group = self.group_for("data")
+        assert group, "the catalogue admits no switch without them"
+        return group
+
+    @property
+    def uplink_group(self) -> PortGroup:
+        """A switch's ports for uplinks and peer links, which on most are its data ports."""
+        return self.group_for("uplink") or self.data_group
+
+    @property
+    def has_own_uplinks(self) -> bool:
+        return self.uplink_group is not self.data_group
 
 
 class Optic(Item):

@@ -50,7 +50,7 @@ KEYWORDS = (*_BLOCKS, *settings_of(Paperwork))
 
 
 def read_paperwork(statements: Sequence[Statement], span: Span, reader: Reader) -> Paperwork:
-    workbook, labels = Workbook.model_construct(span=span), Labels.model_construct(span=span)
+    workbook, labels = Workbook(span=span), Labels(span=span)
     with reader.log.recovering():
         workbook = reader.block(Workbook, *_gathered("workbook", "split hall", statements, span))
     with reader.log.recovering():

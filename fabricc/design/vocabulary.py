@@ -4,7 +4,7 @@ from fabricc.design.blocks import Block, Setting, settings_of
 from fabricc.design.catalog import KINDS
 from fabricc.design.design import STATEMENTS
 from fabricc.design.floor import Crossing, Floor, Hall, Placement, SiteSheet, Stock, Trunk
-from fabricc.design.hardware import PortGroup, PortNames
+from fabricc.design.hardware import PortGroup, PortNames, ProtocolMode
 from fabricc.design.networks import NESTED, Attachment, HandLink, Network, Tier
 from fabricc.design.paperwork import Labels, Paperwork, Workbook
 from fabricc.design.units import Node, Override
@@ -29,13 +29,14 @@ BLOCKS: dict[str, tuple[type[Block], ...]] = {
     **{keyword: (kind,) for keyword, kind in KINDS.items()},
     "ports": (PortGroup,),
     "when_split": (PortNames,),
+    "when_protocol": (ProtocolMode,),
 }
 _STATEMENTS = {
     "": STATEMENTS,
     "unit": ("unit", "node"),
     "network": ("tier", *NESTED),
     "system": ("node",),
-    "ports": ("when_split",),
+    "ports": ("when_split", "when_protocol"),
     **dict.fromkeys(("tier", "place", "attach", "link"), ("allow",)),
     **dict.fromkeys(("switch", "server", "pdu", "panel"), ("ports",)),
 }

@@ -147,7 +147,8 @@ class Fabric:
     def numbers_in_cage(self) -> Ints:
         """For each device, the InfiniBand port numbers that each of its cages takes."""
         links, count = self.links, len(self.devices)
-        default = [model.groups["data"].split[0] if "data" in model.groups else 1 for model in self.models]
+        data_groups = [model.group_for("data") for model in self.models]
+        default = [group.split[0] if group else 1 for group in data_groups]
         finest = np.array(default, np.int32)[self.devices.model]
         for device, port in ((links.a_device, links.a_port), (links.b_device, links.b_port)):
             finest = np.maximum(finest, largest(device, self.ports.split[port], count))

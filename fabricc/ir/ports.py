@@ -117,7 +117,7 @@ class Ports:
     def _is_numbered(self, mode: Mode) -> bool:
         """Whether the faceplate knows these cages by a number alone."""
         kind = self._models[mode.model].kind
-        return kind in ("panel", "external") or (kind == "switch" and mode.group.forwards)
+        return kind in ("panel", "external") or (kind == "switch" and mode.group.serves_tiers)
 
     def _names(self, setting: str) -> list[str]:
         names = []

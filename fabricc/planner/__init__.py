@@ -64,7 +64,7 @@ def _compiled(kit: Kit, layout: Layout, source: Source) -> Candidate | str:
 
 def _too_few_ports(kit: Kit, gpus: int) -> str:
     ports = f"a {kit.switch.name} has {words.count(kit.ports, 'port')} at {words.speed(kit.link_gbps)}"
-    if "uplink" in kit.switch.groups:
+    if kit.switch.has_own_uplinks:
         return f"{ports}, and with its separate uplink cages it cannot be its own spine; try another --switch"
     if not kit.leaf_downlinks:
         return f"{ports}, too few for one downlink at {words.ratio(kit.ratio)}; try a higher --ratio"

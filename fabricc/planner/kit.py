@@ -49,7 +49,7 @@ class Kit:
 
     @cached_property
     def data(self) -> PortGroup:
-        return self.switch.groups["data"]
+        return self.switch.data_group
 
     @cached_property
     def node_gbps(self) -> float:
@@ -120,12 +120,12 @@ def _named(catalog: Catalog, name: str, noun: str, *keywords: str) -> Model | Sy
 
 
 def _compute_ports(server: Model) -> PortGroup:
-    return server.groups.get("compute") or max(server.groups.values(), key=lambda group: group.cages * group.speed)
+    return server.group_for("compute") or max(server.groups.values(), key=lambda group: group.cages * group.speed)
 
 
 def _first_match(catalog: Catalog, server: Model) -> str:
     gbps = _compute_ports(server).port_speed
     for switch in catalog.every(Model, "switch"):
-        if any(abs(switch.groups["data"].speed / n - gbps) < EPSILON for n in switch.groups["data"].split):
+        if any(abs(switch.data_group.speed / n - gbps) < EPSILON for n in switch.data_group.split):
             return switch.name
     raise BadRequest(f"no known switch has the {words.speed(gbps)} ports of {server.name}; name one with --switch")

@@ -62,7 +62,7 @@ def shape_for(kit: Kit, items: int, unit_size: int, at_first: int | None = None)
     """The simplest style that holds the items, in the block that takes the fewest switches, at first and in the end."""
     if items <= kit.items_on_one_switch:
         return Shape(Style(1), Block(1, 1, 1), items)
-    if not kit.leaf_downlinks or "uplink" in kit.switch.groups:
+    if not kit.leaf_downlinks or kit.switch.has_own_uplinks:
         return None
     units, first_units = math.ceil(items / unit_size), math.ceil((at_first or items) / unit_size)
     for style, zones in _choices():

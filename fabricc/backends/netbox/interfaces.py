@@ -122,7 +122,7 @@ class Interfaces:
         """The type of so many ports taken together. NetBox's plain `infiniband-ndr` is one lane wide."""
         mode = self._fabric.ports.mode_of(row)
         gbps, protocol = mode.gbps * ports, self._fabric.models[mode.model].protocol
-        is_data = protocol == "infiniband" and mode.group.name == "data"
+        is_data = protocol == "infiniband" and mode.group.purpose == "data"
         if not is_data and self._fabric.ports.mode[row] not in self._infiniband:
             return _ETHERNET.get(mode.group.cage.name, {}).get(gbps, "other")
         lanes = mode.group.cage.lanes * ports // mode.split if mode.split > 1 else 4

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from fabricc.analysis.adapters import adapters
-from fabricc.design.hardware import FORWARDING
 from fabricc.field.matching.plan import NOWHERE, Plan
 from fabricc.inputs.captures import Seen
 
@@ -56,13 +55,13 @@ class PortFinder:
 
     def _list_numbered(self, model: int, in_cage: int, reported: int) -> dict[str, list[int]]:
         """A switch that is set up for a finer split than the design uses reports more ports, and numbers by that."""
-        ports, groups = self._ports, self._plan.fabric.models[model].groups
-        if (data := groups.get("data")) and reported // data.cages in data.split:
+        ports, data = self._ports, self._plan.fabric.models[model].group_for("data")
+        if data and reported // data.cages in data.split:
             in_cage = max(in_cage, reported // data.cages)
         numbered = defaultdict(list)
         for row in self._rows(model):
             split = int(ports.split[row])
-            if split <= in_cage and ports.mode_of(row).group.name in FORWARDING:
+            if split <= in_cage and ports.mode_of(row).group.serves_tiers:
                 numbered[str(int(ports.cage[row]) * in_cage + int(ports.lane[row]) * in_cage // split + 1)].append(row)
         return numbered
 

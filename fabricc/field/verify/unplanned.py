@@ -62,7 +62,7 @@ def _concerns_the_design(survey: Survey, side: int) -> bool:
         return False
     if end == NOWHERE:
         return matching.capture.nodes[matching.node[side]].protocol == "infiniband"
-    return survey.fabric.ports.mode_of(plan.port(end)).group.forwards
+    return survey.fabric.ports.mode_of(plan.port(end)).group.serves_tiers
 
 
 def _wrong_device(survey: Survey, side: int) -> Finding:

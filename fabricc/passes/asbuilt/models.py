@@ -64,7 +64,7 @@ class Fitting:
         rows = range(len(ports) - 1, -1, -1)  # so that the default split wins
         named = {_port_key(names[row]): row for names in (ports.rdma_name, ports.os_name, ports.label) for row in rows}
         named |= {key.removeprefix("ib"): row for key, row in named.items() if re.match(r"ib\d+/", key)}
-        modes = [mode for mode in ports.modes if mode.group.name in ("data", "compute")]
+        modes = [mode for mode in ports.modes if mode.group.purpose in ("data", "compute")]
         numbered = [
             {str(ports.number[row]): row for row in range(m.start + m.size - 1, m.start - 1, -1)} for m in modes
         ]

@@ -67,14 +67,14 @@ class Demand:
         fabric, stack = self._fabric, stack_of(self._fabric, network)
         upward: dict[str, Floats] = {}
         for tier in stack.tiers:
-            data, below = tier.model.groups["data"], stack.below[tier.role]
+            data, below = tier.model.data_group, stack.below[tier.role]
             if below:
                 gbps = np.sum([upward[lower.role] for lower in below], axis=0)
                 cages = gbps / data.speed
             else:
                 gbps, cages = self._node_load(network, tier)
             upward[tier.role] = gbps / tier.ratio
-            shares_cages = tier.role in stack.above and "uplink" not in tier.model.groups
+            shares_cages = tier.role in stack.above and not tier.model.has_own_uplinks
             switches = cages / data.cages * (1 + shares_cages / tier.ratio)
             streams = math.prod(getattr(network, word + "s") for word in ("rail", "plane") if word in tier.scope)
             physical = [word for word in tier.scope if is_physical(fabric, word)]
@@ -97,7 +97,7 @@ class Demand:
 
     def _node_load(self, network: Network, tier: Tier) -> tuple[Floats, Floats]:
         """For each node, its Gb/s into the tier, and the switch cages that these take."""
-        fabric, data = self._fabric, tier.model.groups["data"]
+        fabric, data = self._fabric, tier.model.data_group
         gbps, cages = np.zeros((2, len(fabric.devices)))
         trunk = trunk_of(fabric, network, tier)
         for selector in (selector for selector in tier.over if not self._is_later(selector)):

@@ -115,7 +115,7 @@ def form_bays(fabric: Fabric, demand: Demand, nodes: Ints, rack: Ints, longest_r
 
 def assumed_hall(fabric: Fabric, bays: Bays) -> Hall:
     """Just large enough for the bays and for what is pinned. Making it larger changes no route in it."""
-    hall = Hall.model_construct(span=fabric.design.span, name="a", rows=1, racks=1)
+    hall = Hall(span=fabric.design.span, name="a", rows=1, racks=1)
     across = _bays_in_tile(hall, bays.width)
     side = 2 ** math.ceil(math.log2(max(bays.total / (across * _TILE_ROWS), 1)) / 2)
     row, column = np.divmod(np.arange(side * side * across * _TILE_ROWS), side * across)

@@ -38,16 +38,12 @@ def running(model: Model, group: PortGroup, gbps: float, span: Span, split: int 
     return Running(max(splits), 2 if max(splits) in group.blocks_next else 1)
 
 
-def uplink_group(model: Model) -> PortGroup:
-    return model.groups.get("uplink") or model.groups["data"]
-
-
 def speed_setting(tier: Tier, network: Network) -> tuple[float, Span]:
     """The speed of a tier's downlinks, and the line to change it on."""
     stated = tier if tier.speed else network if network.speed else None
     if stated and stated.speed:
         return stated.speed, stated.where("speed")
-    return tier.model.groups["data"].speed / (tier.split or tier.model.groups["data"].split[0]), tier.span
+    return tier.model.data_group.speed / (tier.split or tier.model.data_group.split[0]), tier.span
 
 
 @dataclass
@@ -61,7 +57,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         model = self.tier.model
-        self.down_group, self.up_group = model.groups["data"], uplink_group(model)
+        self.down_group, self.up_group = model.data_group, model.uplink_group
         self.shares_cages = self.up_group is self.down_group
         self.least_uplinks = self.tier.uplinks or 0
         self.up_gbps, span = speed_setting(self.upper or self.tier, self.network)

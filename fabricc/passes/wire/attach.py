@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fabricc.design.hardware import FORWARDING
 from fabricc.design.networks import Attachment
 from fabricc.diagnostics import Fault, Label, Log, error, note, words
 from fabricc.ir.arrays import EPSILON, Flags, Ints, groups
@@ -150,7 +149,7 @@ class _Seating:
         switch = self._switches[turn]
         model, tier = self._fabric.model_of(switch), self._fabric.role_of(switch).tier
         split = self._attachment.split or (tier.split if tier else None)
-        offered = [model.groups[name] for name in FORWARDING if name in model.groups]
+        offered = [model.data_group, model.uplink_group]
         able = [group for group in offered if group.speed / min(group.split) >= gbps - EPSILON] or offered
         chosen = running(model, able[0], gbps, self._attachment.where("speed"), split)
         mode = self._fabric.ports.find(int(self._fabric.devices.model[switch]), able[0].name, chosen.split)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.design.hardware import FORWARDING, Cage, Model, PortGroup
+from fabricc.design.hardware import Cage, Model, PortGroup
 from fabricc.design.networks import HandLink
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, error, words
@@ -86,7 +86,10 @@ def _height(fabric: Fabric, device: int, network: int) -> int:
 
 
 def _is_switching(fabric: Fabric, side: PortSelection) -> bool:
-    return fabric.role_of(int(side.devices[0])).kind == "switch" and side.group.name in FORWARDING
+    return (
+        fabric.role_of(int(side.devices[0])).kind == "switch"
+        and fabric.model_of(int(side.devices[0])).groups[side.group.name].serves_tiers
+    )
 
 
 def _network(fabric: Fabric, link: HandLink, sides: list[PortSelection]) -> int:
