@@ -75,10 +75,10 @@ def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock
     return fabric, lock_as_found(fabric, seen, params)
 
 
-def _summary(before: Lock | None, lock: Lock, path: Path) -> str:
+def _summary(before: Lock, lock: Lock, path: Path) -> str:
     cables, placed = {leg.cable for leg in lock.legs}, sum(bool(d.hall) and d.state == "built" for d in lock.devices)
     text = f"locked {words.count(len(cables), 'cable')} and {words.count(placed, 'rack position')} in {path}"
-    if before is None:
+    if not before:
         return text
     earlier = {leg.cable for leg in before.legs}
     return f"{text}: {len(cables - earlier):,} new, {len(earlier - cables):,} retired"

@@ -97,6 +97,9 @@ class Lock:
     legs: Sequence[Leg] = ()
     retired: Sequence[str] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.devices or self.retired)
+
     @cached_property
     def columns(self) -> dict[str, Coded]:
         coded = {}
@@ -111,6 +114,9 @@ class Lock:
         """For each of ENDS, each leg's place in `devices`, or -1."""
         known = {device.device: row for row, device in enumerate(self.devices)}
         return {end: self.columns[end].through(lambda text: known.get(text, -1)) for end in ENDS}
+
+
+NO_LOCK = Lock("")
 
 
 def lock_text(lock: Lock) -> Iterator[str]:

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fabricc.diagnostics import Span
+from fabricc.inputs.lock import NO_LOCK, Lock
 from fabricc.ir.arrays import Ints
-
-if TYPE_CHECKING:
-    from fabricc.inputs.lock import Lock
 
 Upset = Literal["relocated", "moved", "replaced", "optics", "displaced", "dropped"]
 
@@ -35,7 +33,7 @@ class Pins:
     parts: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # names of parts, and the links that have them
     # For a link through panels, the panel and its cage (from 0) at each, from end a.
     patches: Mapping[int, tuple[tuple[str, int], ...]] = field(default_factory=dict)
-    lock: "Lock | None" = None
+    lock: Lock = NO_LOCK
     # For each device of the lock, the row that it is now; negative if it is not made yet, or gone.
     heirs: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     # Devices of the lock and their cages, in which a new link would cost the issued cable or module there.

@@ -30,7 +30,7 @@ def read_pins(design: Design) -> Pins:
 def pin_nodes(fabric: Fabric) -> Fabric:
     if not fabric.pins.lock:
         return fabric
-    from fabricc.passes.keep.devices import keep_nodes
+    from fabricc.passes.lock.recognise import keep_nodes
 
     return keep_nodes(fabric)
 
@@ -39,7 +39,7 @@ def size_and_wire(fabric: Fabric, network: int, log: Log) -> Fabric:
     if not fabric.pins.lock:
         sized, layers = size_network(fabric, network, log)
         return wire_network(sized, network, layers)
-    from fabricc.passes.keep.network import keep_network
+    from fabricc.passes.lock.network import keep_network
 
     return keep_network(fabric, network, log)
 
@@ -47,7 +47,7 @@ def size_and_wire(fabric: Fabric, network: int, log: Log) -> Fabric:
 def attach(fabric: Fabric, log: Log) -> Fabric:
     if not fabric.pins.lock:
         return attach_ports(fabric, log)
-    from fabricc.passes.keep.attached import keep_attached
+    from fabricc.passes.lock.attached import keep_attached
 
     return keep_attached(fabric, log)
 
@@ -55,7 +55,7 @@ def attach(fabric: Fabric, log: Log) -> Fabric:
 def pin_parts(fabric: Fabric) -> Fabric:
     if not fabric.pins.lock:
         return fabric
-    from fabricc.passes.keep.parts import keep_parts
+    from fabricc.passes.lock.parts import keep_parts
 
     return keep_parts(fabric)
 
@@ -65,7 +65,7 @@ def trunk_fibres(fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Int
     usual = divmod(rank_within(bundle), size)
     if not fabric.pins.lock:
         return usual
-    from fabricc.passes.keep.fibres import keep_fibres
+    from fabricc.passes.lock.fibres import keep_fibres
 
     return keep_fibres(fabric, ends, bundle, size, usual)
 
@@ -74,7 +74,7 @@ def pin_cables(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric]) -> 
     """`build` is the whole pipeline, for a second try."""
     if not fabric.pins.lock:
         return fabric
-    from fabricc.passes.keep.cables import keep_cables
-    from fabricc.passes.keep.spare_ports import with_spare_ports_closed
+    from fabricc.passes.lock.cables import keep_cables
+    from fabricc.passes.lock.spare_ports import with_spare_ports_closed
 
     return with_spare_ports_closed(keep_cables(fabric), build)

@@ -2,8 +2,6 @@
 
 import random
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -133,11 +131,3 @@ def test_a_move_is_not_locked_until_it_is_allowed(design):
     assert "take `allow moved-cable` out" in run("lock", design).err
     design.write_text(text, "utf-8")
     assert run("check", design).status == 0
-
-
-def test_with_no_lock_none_of_its_code_is_loaded(design):
-    design.with_suffix(".lock").unlink()
-    script = "import sys; from fabricc.cli import main; main(['check', sys.argv[1]]); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script, design], capture_output=True, text=True, check=True).stdout
-    assert "fabricc.passes.wire" in loaded
-    assert not [name for name in loaded.split() if name.startswith(("fabricc.inputs.lock", "fabricc.passes.keep"))]

@@ -9,7 +9,7 @@ from fabricc.field.lock.sightings import End, Sighting
 from fabricc.inputs.lock import ENDS, UNNAMED, Leg, Lock
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
-from fabricc.passes.keep.issued import port_names
+from fabricc.passes.lock.issued import port_names
 
 
 def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str]) -> Lock:
@@ -21,7 +21,7 @@ def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str
     kept = [leg for leg in earlier if leg.link in links or plugs.isdisjoint((leg.a_end, leg.b_end))]
     # A cable that is found at another far port is still the one whose ID its lower end gave it.
     known, at_a = {leg.link for leg in kept}, {leg.a_end: leg for leg in earlier if not leg.segment}
-    retired = set(before.retired if before else ())
+    retired = set(before.retired)
     for number, leg in enumerate(leg for leg in found if leg.link not in known):
         if (old := at_a.get(leg.a_end)) and leg.cable in ("", old.cable):
             kept.append(old._replace(b=leg.b, b_port=leg.b_port))

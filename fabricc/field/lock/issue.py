@@ -11,8 +11,8 @@ from fabricc.inputs.lock import Device, Leg, Lock
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.keep.breaches import place_now
-from fabricc.passes.keep.issued import KIND_OF_WORD, port_names
+from fabricc.passes.lock.breaches import place_now
+from fabricc.passes.lock.issued import KIND_OF_WORD, port_names
 
 WORD_OF_KIND = {int(kind): word for word, kind in KIND_OF_WORD.items()}
 
@@ -21,10 +21,8 @@ def issue(fabric: Fabric, params: Sequence[str]) -> Lock:
     return following(fabric.pins.lock, Lock("", params, device_records(fabric), leg_records(fabric)))
 
 
-def following(before: Lock | None, lock: Lock) -> Lock:
+def following(before: Lock, lock: Lock) -> Lock:
     """Every ID that was ever issued is still issued, or else retired."""
-    if before is None:
-        return lock
     ever = {*before.retired, *(leg.cable for leg in before.legs)}
     return replace(lock, retired=sorted(ever - {leg.cable for leg in lock.legs}))
 

@@ -8,9 +8,9 @@ import numpy as np
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, largest
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.pins import Breach, Upset
-from fabricc.passes.keep.devices import place_of
-from fabricc.passes.keep.issued import lock_of, look_up
+from fabricc.passes.lock.recognise import place_of
 
 
 class Outcome(NamedTuple):
@@ -36,14 +36,14 @@ def place_now(fabric: Fabric, device: int) -> tuple[str, int, int, int] | None:
 def relocated(fabric: Fabric) -> Flags:
     """For each device, whether it was issued in another place. The tables of an imported one are its own record."""
     moved = np.zeros(len(fabric.devices), np.bool_)
-    for device, heir in zip(lock_of(fabric).devices, fabric.pins.heirs.tolist(), strict=True):
+    for device, heir in zip(fabric.pins.lock.devices, fabric.pins.heirs.tolist(), strict=True):
         if heir >= 0 and device.hall and device.state == "built":
             moved[heir] = place_now(fabric, heir) != place_of(device)
     return moved & fabric.devices.built
 
 
 def breaches(fabric: Fabric, outcome: Outcome) -> tuple[Breach, ...]:
-    lock, legs, count = lock_of(fabric), fabric.legs, len(outcome.heir)
+    lock, legs, count = fabric.pins.lock, fabric.legs, len(outcome.heir)
     cable_of = lock.columns["cable"].rows
     built = fabric.links.built[legs.link]
     mated = np.flatnonzero((outcome.old_leg >= 0) & built)
@@ -68,7 +68,9 @@ def breaches(fabric: Fabric, outcome: Outcome) -> tuple[Breach, ...]:
         np.concatenate([legs.a_port[users], legs.b_port[users]]),
     )
     for device, port in (outcome.plugs[:2], outcome.plugs[2:]):
-        rows[gone] = np.maximum(rows[gone], np.append(np.tile(users, 2), -1)[look_up((device[gone], port[gone]), ends)])
+        rows[gone] = np.maximum(
+            rows[gone], np.append(np.tile(users, 2), -1)[find_rows((device[gone], port[gone]), ends)]
+        )
     witnesses["displaced"] = largest(cable_of, rows, count, -1)
     found, told = list(_relocations(fabric, shifted)), np.zeros(count, np.bool_)
     for upset, leg in witnesses.items():
@@ -86,7 +88,7 @@ def breaches(fabric: Fabric, outcome: Outcome) -> tuple[Breach, ...]:
 
 
 def _relocations(fabric: Fabric, shifted: Flags) -> Iterator[Breach]:
-    was = dict(zip(fabric.pins.heirs.tolist(), lock_of(fabric).devices, strict=True))
+    was = dict(zip(fabric.pins.heirs.tolist(), fabric.pins.lock.devices, strict=True))
     for role in fabric.roles:
         if moved := role.devices[shifted[role.rows]].tolist():
             examples = (
@@ -101,7 +103,7 @@ def _place(place: tuple[str, int, int, int] | None) -> str:
 
 
 def _example(fabric: Fabric, outcome: Outcome, upset: Upset, cable: int, leg: int) -> str:
-    lock, legs = lock_of(fabric), fabric.legs
+    lock, legs = fabric.pins.lock, fabric.legs
     name, old = lock.columns["cable"].texts[cable], int(outcome.old_leg[leg])
     now = [(int(legs.a_device[leg]), int(legs.a_port[leg])), (int(legs.b_device[leg]), int(legs.b_port[leg]))]
     if upset == "displaced":

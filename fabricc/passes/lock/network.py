@@ -7,20 +7,22 @@ import numpy as np
 from fabricc.diagnostics import Fault, Log
 from fabricc.ir.arrays import Flags, Ints, groups
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.tables import LinkKind, Links
-from fabricc.passes.keep.devices import by_identity, give_up
-from fabricc.passes.keep.issued import Issued, Pairing, issued_links, look_up
-from fabricc.passes.keep.leaves import LeafKeeper
-from fabricc.passes.keep.seats import End, seat
-from fabricc.passes.keep.switches import keep_switches
-from fabricc.passes.keep.trunks import keep_trunks
+from fabricc.passes.lock.issued import Issued, issued_links
+from fabricc.passes.lock.leaves import LeafKeeper
+from fabricc.passes.lock.pairing import Pairing
+from fabricc.passes.lock.recognise import give_up, recognise_devices
+from fabricc.passes.lock.seats import End, seat
+from fabricc.passes.lock.switches import keep_switches
+from fabricc.passes.lock.trunks import keep_trunks
 from fabricc.passes.size.network import size_network
 from fabricc.passes.wire.tiers import wire_network
 
 
 def keep_network(fabric: Fabric, network: int, log: Log) -> Fabric:
     start, prefix = len(fabric.links), f"{fabric.networks[network].name}."
-    fabric = keep_switches(_wired(by_identity(fabric), network, log), network)
+    fabric = keep_switches(_wired(recognise_devices(fabric), network, log), network)
     fabric = give_up(fabric, lambda device: device.kind == "switch" and device.device.startswith(prefix))
     earlier, links = (fabric.links.take(rows) for rows in np.split(np.arange(len(fabric.links)), [start]))
     if not len(links):
@@ -66,10 +68,10 @@ def _locked_ports(fabric: Fabric, links: Links, between_switches: Flags, issued:
     pairing = Pairing(len(links), len(issued))
     pairing.by((*new, links.b_device, links.a_port), (*old, issued.b_device, issued.a_port))
     pairing.by((*new, links.b_device), (*old, issued.b_device), between_switches)
-    whole = pairing.old >= 0
+    whole = pairing.old_row >= 0
     # An uplink that must go to another switch stays plugged in at its lower end, which gave it its ID.
     pairing.by(new, old, between_switches)
-    a, b = (np.append(port, -1)[pairing.old] for port in (issued.a_port, issued.b_port))
+    a, b = (np.append(port, -1)[pairing.old_row] for port in (issued.a_port, issued.b_port))
     return np.concatenate([a, np.where(whole & (mode[b] == mode[links.b_port]), b, -1)])
 
 
@@ -82,7 +84,7 @@ def _seated(fabric: Fabric, links: Links, between_switches: Flags, locked: Ints)
         fabric.devices.role[device]
     ]
     if stated.any():
-        among_uplinks = look_up((device, locked), (device[rises], usual[rises])) >= 0
+        among_uplinks = find_rows((device, locked), (device[rises], usual[rises])) >= 0
         locked = np.where(stated & (among_uplinks != rises), -1, locked)
     promised = _promised(fabric)
     disturbed = np.zeros(len(fabric.devices), np.bool_)

@@ -10,8 +10,9 @@ import numpy as np
 from fabricc.design.design import Design
 from fabricc.diagnostics import Fault, Log
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.pins import Pins
-from fabricc.passes.keep.issued import issued_legs, lock_of, look_up
+from fabricc.passes.lock.issued import issued_legs
 
 
 def with_spare_ports_closed(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric]) -> Fabric:
@@ -32,10 +33,10 @@ def _harm(fabric: Fabric) -> int:
 
 def _spoilt_cages(fabric: Fabric) -> frozenset[tuple[int, int]]:
     """The cages that hold both a link that is new there and a cable that did not keep its ID."""
-    lock, issued, links = lock_of(fabric), issued_legs(fabric), fabric.links
+    lock, issued, links = fabric.pins.lock, issued_legs(fabric), fabric.links
     lost = ~lock.columns["cable"].through(set(fabric.cable_ids).__contains__, np.bool_)
     fresh = (
-        look_up(
+        find_rows(
             (links.a_device, links.a_port, links.b_device, links.b_port),
             (issued.a_device, issued.a_port, issued.b_device, issued.b_port),
         )

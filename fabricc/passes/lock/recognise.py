@@ -8,23 +8,22 @@ import numpy as np
 
 from fabricc.inputs.lock import Device
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.keep.issued import lock_of
 
 AWAITED, GONE = -1, -2
 _INDEX = re.compile(r"\[([^\]]*)\]")
 
 
 def keep_nodes(fabric: Fabric) -> Fabric:
-    heirs = np.full(len(lock_of(fabric).devices), AWAITED)
-    fabric = by_identity(replace(fabric, pins=replace(fabric.pins, heirs=heirs)))
+    heirs = np.full(len(fabric.pins.lock.devices), AWAITED)
+    fabric = recognise_devices(replace(fabric, pins=replace(fabric.pins, heirs=heirs)))
     fabric = with_heirs(fabric, _regrouped(fabric))
     # Imported nodes are yet to come.
     return give_up(fabric, lambda device: device.kind == "node" and not fabric.design.asbuilt)
 
 
-def by_identity(fabric: Fabric) -> Fabric:
+def recognise_devices(fabric: Fabric) -> Fabric:
     """Each device that is still awaited becomes the one of the same identity, if no other has."""
-    heirs, devices = fabric.pins.heirs, lock_of(fabric).devices
+    heirs, devices = fabric.pins.heirs, fabric.pins.lock.devices
     claimed = set(heirs.tolist())
     rows = {identity: row for row, identity in enumerate(fabric.identities) if row not in claimed}
     awaited = np.flatnonzero(heirs == AWAITED).tolist()
@@ -33,14 +32,14 @@ def by_identity(fabric: Fabric) -> Fabric:
 
 def give_up(fabric: Fabric, is_overdue: Callable[[Device], bool]) -> Fabric:
     """Frees the places of the devices that would have been found by now."""
-    devices, awaited = lock_of(fabric).devices, np.flatnonzero(fabric.pins.heirs == AWAITED).tolist()
+    devices, awaited = fabric.pins.lock.devices, np.flatnonzero(fabric.pins.heirs == AWAITED).tolist()
     return with_heirs(fabric, {was: GONE for was in awaited if is_overdue(devices[was])})
 
 
 def with_heirs(fabric: Fabric, found: Mapping[int, int]) -> Fabric:
     if not found and fabric.pins.places:
         return fabric
-    heirs, devices, identities = fabric.pins.heirs.copy(), lock_of(fabric).devices, fabric.identities
+    heirs, devices, identities = fabric.pins.heirs.copy(), fabric.pins.lock.devices, fabric.identities
     heirs[list(found)] = list(found.values())
     pairs = [(device, heir) for device, heir in zip(devices, heirs.tolist(), strict=True) if device.hall]
     placed = {device.device: device for device, heir in pairs if heir == AWAITED}
@@ -56,7 +55,7 @@ def place_of(device: Device) -> tuple[str, int, int, int]:
 
 def _regrouped(fabric: Fabric) -> dict[int, int]:
     """Nodes whose declaration has been renamed, or put into other units, are still the same nodes."""
-    devices, identities = lock_of(fabric).devices, fabric.identities
+    devices, identities = fabric.pins.lock.devices, fabric.identities
     lost: dict[str, list[int]] = {}
     for was, device in enumerate(devices):
         if device.kind == "node" and device.device.endswith("]"):

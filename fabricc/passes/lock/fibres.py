@@ -6,17 +6,18 @@ import numpy as np
 
 from fabricc.ir.arrays import Ints, distinct, factorize, groups
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.keep.devices import by_identity
-from fabricc.passes.keep.issued import located, lock_of, look_up
+from fabricc.ir.idioms import find_rows
+from fabricc.passes.lock.issued import located
+from fabricc.passes.lock.recognise import recognise_devices
 
 
 def keep_fibres(
     fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Ints, usual: tuple[Ints, Ints]
 ) -> tuple[Ints, Ints]:
     """New links take the spare fibres of a bundle's issued trunks before any new trunk."""
-    fabric = by_identity(fabric)
-    columns, (number, fibre) = lock_of(fabric).columns, (column.copy() for column in usual)
-    was = look_up(ends, (*located(fabric, "a_panel"), *located(fabric, "b_panel")))
+    fabric = recognise_devices(fabric)
+    columns, (number, fibre) = fabric.pins.lock.columns, (column.copy() for column in usual)
+    was = find_rows(ends, (*located(fabric, "a_panel"), *located(fabric, "b_panel")))
     trunk = np.append(columns["cable"].rows, -1)[was]
     issued = np.append(columns["leg"].through(lambda text: int(text or 1) - 1), -1)[was]
     held = (issued >= 0) & (issued < size)

@@ -10,13 +10,14 @@ from fabricc.design.hardware import Model
 from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import Ints, factorize, groups
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.keep.devices import by_identity
-from fabricc.passes.keep.issued import Issued, issued_legs, lock_of, look_up
+from fabricc.ir.idioms import find_rows
+from fabricc.passes.lock.issued import Issued, issued_legs
+from fabricc.passes.lock.recognise import recognise_devices
 
 
 def keep_parts(fabric: Fabric) -> Fabric:
-    fabric = by_identity(fabric)
-    links, issued, columns = fabric.links, issued_legs(fabric), lock_of(fabric).columns
+    fabric = recognise_devices(fabric)
+    links, issued, columns = fabric.links, issued_legs(fabric), fabric.pins.lock.columns
     numbers = {"": 0}
     part, a_module, b_module, a_panel, b_panel = (
         columns[name].through(lambda text: numbers.setdefault(text, len(numbers)))
@@ -42,7 +43,7 @@ def keep_parts(fabric: Fabric) -> Fabric:
 
 def _patches(fabric: Fabric, issued: Issued) -> dict[int, tuple[tuple[str, int], ...]]:
     """The panels are not made yet, so their ports are found in the catalogue."""
-    lock, links = lock_of(fabric), fabric.links
+    lock, links = fabric.pins.lock, fabric.links
 
     @cache
     def cages(model: str) -> dict[str, int]:
@@ -54,7 +55,7 @@ def _patches(fabric: Fabric, issued: Issued) -> dict[int, tuple[tuple[str, int],
 
     rows = np.flatnonzero(lock.ends["b_panel"] >= 0)
     rows = rows[np.argsort(issued.segment[rows], kind="stable")]
-    link = look_up((issued.a_device[rows], issued.a_port[rows]), (links.a_device, links.a_port))
+    link = find_rows((issued.a_device[rows], issued.a_port[rows]), (links.a_device, links.a_port))
     patches: dict[int, tuple[tuple[str, int], ...]] = {}
     for row, number, panel in zip(rows.tolist(), link.tolist(), lock.ends["b_panel"][rows].tolist(), strict=True):
         leg = lock.legs[row]

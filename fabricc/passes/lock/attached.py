@@ -7,18 +7,19 @@ import numpy as np
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.tables import LinkKind, Links
-from fabricc.passes.keep.devices import by_identity
-from fabricc.passes.keep.issued import issued_links, look_up
+from fabricc.passes.lock.issued import issued_links
+from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.select import select_switches
 from fabricc.passes.wire.attach import attach_ports
 
 
 def keep_attached(fabric: Fabric, log: Log) -> Fabric:
-    fabric, trial = by_identity(fabric), Log()
+    fabric, trial = recognise_devices(fabric), Log()
     usual, issued = attach_ports(fabric, trial), issued_links(fabric, LinkKind.ATTACHED)
     links = usual.links.take(usual.links.rule >= len(fabric.rules))
-    was = look_up((links.a_device, links.a_port), (issued.a_device, issued.a_port))
+    was = find_rows((links.a_device, links.a_port), (issued.a_device, issued.a_port))
     links, was = links.take(was >= 0), was[was >= 0]
     device, port = issued.b_device[was], issued.b_port[was]
     for diagnostic in trial.diagnostics:
@@ -65,11 +66,11 @@ def _vacancies(fabric: Fabric, wanted: Links, device: Ints, port: Ints) -> tuple
     """Whether each port can be had, and the link of an omitted node that it is borrowed from, or -1."""
     links, ports = fabric.links, fabric.ports
     holders, held = np.concatenate([links.b_device, links.a_device]), np.concatenate([links.b_port, links.a_port])
-    end, cages = look_up((device, port), (holders, held)), fabric.cages(holders, held)
+    end, cages = find_rows((device, port), (holders, held)), fabric.cages(holders, held)
     lends = (fabric.levels[links.a_device] == 0) & ~fabric.devices.built[links.a_device]
     vacant = np.concatenate([lends, np.zeros(len(links), np.bool_), [True]])[end]
     cage, stride = fabric.cages(device, port), np.array([mode.stride for mode in ports.modes])[ports.mode]
-    mate = look_up((cage,), (cages,))
+    mate = find_rows((cage,), (cages,))
     same_run = np.append(ports.mode[held], 0)[mate] == ports.mode[port]
     same_run &= np.append(np.tile(links.gbps, 2), 0)[mate] == wanted.gbps
     disabled = np.isin(cage, cages[stride[held] > 1] + 1) | ((stride[port] > 1) & np.isin(cage + 1, cages))

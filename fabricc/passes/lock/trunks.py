@@ -7,8 +7,9 @@ import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints, components, factorize, groups, largest
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.tables import Links
-from fabricc.passes.keep.issued import Issued, look_up
+from fabricc.passes.lock.issued import Issued
 
 
 def keep_trunks(fabric: Fabric, links: Links, uplinks: Flags, issued: Issued) -> Links:
@@ -18,7 +19,7 @@ def keep_trunks(fabric: Fabric, links: Links, uplinks: Flags, issued: Issued) ->
     if not len(rows):
         return links
     pair, first = factorize(lower, upper)
-    asked = look_up((issued.a_device, issued.b_device), (lower[first], upper[first]))
+    asked = find_rows((issued.a_device, issued.b_device), (lower[first], upper[first]))
     if (asked >= 0).all() and (np.bincount(asked, minlength=len(first)) <= np.bincount(pair)).all():
         return links
     group = components(2 * len(devices), lower, upper + len(devices))[lower]

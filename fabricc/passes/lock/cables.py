@@ -10,14 +10,15 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import cable_ids
 from fabricc.ir.records import Part
 from fabricc.ir.tables import LengthSource
-from fabricc.passes.keep.breaches import Outcome, breaches, relocated
-from fabricc.passes.keep.devices import by_identity
-from fabricc.passes.keep.issued import Pairing, issued_legs, located, lock_of
+from fabricc.passes.lock.breaches import Outcome, breaches, relocated
+from fabricc.passes.lock.issued import issued_legs, located
+from fabricc.passes.lock.pairing import Pairing
+from fabricc.passes.lock.recognise import recognise_devices
 
 
 def keep_cables(fabric: Fabric) -> Fabric:
-    fabric = by_identity(fabric)
-    lock, cables, legs = lock_of(fabric), fabric.cables, fabric.legs
+    fabric = recognise_devices(fabric)
+    lock, cables, legs = fabric.pins.lock, fabric.cables, fabric.legs
     old_leg, unmoved, plugs = _pair_legs(fabric)
     # Each issued cable lives on in one cable at most, and the other way round; a leg that stays put decides.
     mated = np.flatnonzero(old_leg >= 0)
@@ -70,7 +71,7 @@ def _shown_ends(fabric: Fabric) -> dict[str, Ints]:
 
 def _pair_legs(fabric: Fabric) -> tuple[Ints, Flags, list[Ints]]:
     """Each leg's row in the lock or -1, whether both its plugs are where they were, and where all those were."""
-    issued, legs, lock = issued_legs(fabric), fabric.legs, lock_of(fabric)
+    issued, legs, lock = issued_legs(fabric), fabric.legs, fabric.pins.lock
     plugs: list[Ints] = []
     for end, own in (("a_panel", (issued.a_device, issued.a_port)), ("b_panel", (issued.b_device, issued.b_port))):
         at_panel = lock.ends[end] >= 0
@@ -88,13 +89,13 @@ def _pair_legs(fabric: Fabric) -> tuple[Ints, Flags, list[Ints]]:
     pairing.by((*new, links.b_device), (*old, issued.b_device), loose & links.built)
     # A link that was one cable and now passes through panels, or the other way round.
     pairing.by((links.a_device, links.a_port), (issued.a_device, issued.a_port), loose & links.built)
-    return pairing.old, unmoved, plugs
+    return pairing.old_row, unmoved, plugs
 
 
 def _part_numbers(fabric: Fabric, column: str) -> Ints:
     """The lock's parts as rows of `Fabric.parts`: -1 for none, and -2 for one that the design does not use."""
     numbers = {"": -1} | {part.name: row for part, row in zip(fabric.parts, _firsts(fabric).tolist(), strict=False)}
-    return lock_of(fabric).columns[column].through(lambda name: numbers.get(name, -2))
+    return fabric.pins.lock.columns[column].through(lambda name: numbers.get(name, -2))
 
 
 def _firsts(fabric: Fabric) -> Ints:
@@ -114,7 +115,7 @@ def _same_optics(fabric: Fabric, old_leg: Ints) -> Flags:
 
 def _compare_parts(fabric: Fabric, part: Ints, was: Ints) -> tuple[Flags, Flags]:
     """Whether each issued part is the chosen one or unknown, and whether it is a fibre of the same medium."""
-    lock, issued = lock_of(fabric), _part_numbers(fabric, "part")[was]
+    lock, issued = fabric.pins.lock, _part_numbers(fabric, "part")[was]
     media = np.array([*(known.medium for known in fabric.parts), ""])
     is_fibre = lock.columns["a_module"].through(bool, np.bool_) | lock.columns["segment"].through(bool, np.bool_)
     same_medium = lock.columns["medium"].through(str, np.str_)[was] == media[part]
@@ -123,7 +124,7 @@ def _compare_parts(fabric: Fabric, part: Ints, was: Ints) -> tuple[Flags, Flags]
 
 def _with_parts(fabric: Fabric, cables: Ints, was: Ints) -> Fabric:
     """A long fibre that moves to a short run is still the part that it was."""
-    parts, numbers, legs = list(fabric.parts), fabric.cables.part.copy(), lock_of(fabric).legs
+    parts, numbers, legs = list(fabric.parts), fabric.cables.part.copy(), fabric.pins.lock.legs
     known = {part.name: row for row, part in enumerate(parts)}
     for cable, leg in zip(cables.tolist(), map(legs.__getitem__, was.tolist()), strict=True):
         if leg.part not in known:
@@ -136,7 +137,7 @@ def _with_parts(fabric: Fabric, cables: Ints, was: Ints) -> Fabric:
 
 def _ids(fabric: Fabric, cables: Ints, was: Ints) -> dict[int, str]:
     """A cable that follows another at its port is `-R2`, then `-R3`. An imported one has the ID in its table."""
-    lock, derived = lock_of(fabric), cable_ids(fabric, np.arange(len(fabric.cables)))
+    lock, derived = fabric.pins.lock, cable_ids(fabric, np.arange(len(fabric.cables)))
     issued = {cable: lock.legs[leg].cable for cable, leg in zip(cables.tolist(), was.tolist(), strict=True)}
     issued = {cable: name for cable, name in issued.items() if not name.startswith(UNNAMED)}
     ids = {cable: name for cable, name in issued.items() if name != derived[cable]}

@@ -8,8 +8,9 @@ import numpy as np
 
 from fabricc.ir.arrays import EPSILON, Ints, factorize, groups, totals
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.keep.issued import issued_links, lock_of, look_up
+from fabricc.passes.lock.issued import issued_links
 from fabricc.passes.size.capacity import Budget
 from fabricc.passes.size.cells import Cells
 from fabricc.passes.size.leaves import share_among_leaves
@@ -35,13 +36,13 @@ class LeafKeeper:
 
     def __init__(self, fabric: Fabric, crowding: bool) -> None:
         self._issued, self._crowding = issued_links(fabric, LinkKind.TIER), crowding
-        indices = (_LAST_INDEX.search(device.device) for device in lock_of(fabric).devices)
+        indices = (_LAST_INDEX.search(device.device) for device in fabric.pins.lock.devices)
         self._index = np.array([*(int(found[1]) - 1 if found else -1 for found in indices), -1])
 
     def share(self, budget: Budget, ports: NodePorts, cells: Cells) -> tuple[Ints, Ints]:
         leaf, in_cell = share_among_leaves(budget, ports, cells)
         issued = self._issued
-        was = np.append(issued.b_was, -1)[look_up((ports.device, ports.port), (issued.a_device, issued.a_port))]
+        was = np.append(issued.b_was, -1)[find_rows((ports.device, ports.port), (issued.a_device, issued.a_port))]
         astray = (was >= 0) & (self._index[was] != leaf)
         if not astray.any():
             return leaf, in_cell

@@ -11,10 +11,11 @@ import numpy as np
 
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import find_rows
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.keep.devices import AWAITED, with_heirs
-from fabricc.passes.keep.issued import issued_links, lock_of, look_up
+from fabricc.passes.lock.issued import issued_links
+from fabricc.passes.lock.recognise import AWAITED, with_heirs
 
 Neighbours = tuple[tuple[int, int], ...]  # devices, and the links to each
 
@@ -31,13 +32,13 @@ def keep_switches(fabric: Fabric, network: int) -> Fabric:
 
 
 def _match_by_downlinks(fabric: Fabric, role: Role) -> Fabric:
-    lock, heirs, devices = lock_of(fabric), fabric.pins.heirs, fabric.devices
+    lock, heirs, devices = fabric.pins.lock, fabric.pins.heirs, fabric.devices
     links = fabric.links.take(_tier_links(fabric, role, fabric.links.b_device))
     issued = issued_links(fabric, LinkKind.TIER)
     if role.level == 1:
-        served = look_up((issued.a_device, issued.a_port), (links.a_device, links.a_port)) >= 0
+        served = find_rows((issued.a_device, issued.a_port), (links.a_device, links.a_port)) >= 0
     else:
-        served = look_up((issued.a_device,), (links.a_device,)) >= 0
+        served = find_rows((issued.a_device,), (links.a_device,)) >= 0
         served &= np.array([device.kind == "switch" for device in lock.devices], np.bool_)[issued.b_was]
         served &= np.isin(issued.a_port, _switching_ports(fabric))
     issued = issued.take(served & (heirs[issued.b_was] == AWAITED))
