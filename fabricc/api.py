@@ -56,7 +56,9 @@ class CompiledFabric:
 
     def graph(self, network: str | None = None) -> "networkx.MultiGraph[str]":
         """The built devices by name, with an edge for each link, of the whole design or of one network."""
-        return self._fabric.graph(network)
+        from fabricc.analysis.networkx_view import as_graph
+
+        return as_graph(self._fabric, network)
 
     def emit(self, folder: str | os.PathLike[str], formats: Sequence[str] | None = None) -> list[Path]:
         """Writes the outputs, as `fabricc build --emit` does, and returns their paths."""

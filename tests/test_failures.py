@@ -11,6 +11,7 @@ from random_designs import random_design
 
 from fabricc.analysis.failures import failure_of, worst_failures
 from fabricc.analysis.failures.named import links_lost_with
+from fabricc.analysis.networkx_view import as_graph
 from fabricc.analysis.trays import cables_in, segments
 
 SUPERPOD = DESIGNS / "superpod-h100.fab"
@@ -45,7 +46,7 @@ def after_losing(graph, links, lost):
 def single_losses(fabric, links):
     """For each kind of loss and role, the sets of links that can go together."""
     devices, cables = ({row[key]: row for row in rows(fabric, f"{key}s")} for key in ("device", "cable"))
-    levels, losses = dict(fabric.graph().nodes(data="level")), defaultdict(lambda: defaultdict(set))
+    levels, losses = dict(as_graph(fabric).nodes(data="level")), defaultdict(lambda: defaultdict(set))
     tier_in_rack = {}
     for device in (device for device in devices.values() if device["kind"] == "switch"):
         tier_in_rack.setdefault(device["rack"], device["role"])
@@ -81,7 +82,7 @@ def small_fabrics():
 def test_the_worst_of_each_loss_agrees_with_brute_force():
     depths = set()
     for seed, fabric in small_fabrics():
-        graph, links = fabric.graph(), rows(fabric, "links")
+        graph, links = as_graph(fabric), rows(fabric, "links")
         depths.add(max(role.level for role in fabric.roles))
         reported = {(failure.loss, failure.role): failure for failure in worst_failures(fabric)}
         for kind, cases in single_losses(fabric, links).items():

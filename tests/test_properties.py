@@ -11,6 +11,7 @@ from helpers import compiled, rows
 from random_designs import random_design
 
 from fabricc.analysis.figures import figures
+from fabricc.analysis.networkx_view import as_graph
 from fabricc.ir.arrays import components, factorize
 
 SEEDS = range(400)
@@ -81,7 +82,7 @@ def test_every_node_port_is_wired_and_a_rail_stays_on_one_leaf():
 
 def test_spread_is_even_unless_reported():
     for seed, fabric, codes in sound():
-        up, widths = tiered(fabric.graph()), defaultdict(set)
+        up, widths = tiered(as_graph(fabric)), defaultdict(set)
         for a, _, links in up.edges(data="links"):
             if up.nodes[a]["kind"] == "switch":
                 widths[up.nodes[a]["role"]].add((links, up.out_degree(a, "links")))
@@ -96,7 +97,7 @@ def test_max_flow_between_halves_is_no_worse_than_the_ratio():
     for seed, fabric, codes in sound():
         if "uneven" in codes:
             continue
-        up, ratio = tiered(fabric.graph()), figures(fabric).networks[0].ratio
+        up, ratio = tiered(as_graph(fabric)), figures(fabric).networks[0].ratio
         switches = up.subgraph(name for name, kind in up.nodes(data="kind") if kind == "switch")
         island = next(nx.weakly_connected_components(switches))
         ports = [(a, b, gbps) for a, b, gbps in up.edges(data="gbps") if b in island and a not in switches]
@@ -121,7 +122,7 @@ def test_max_flow_between_halves_is_no_worse_than_the_ratio():
 
 def test_islands_and_hops_agree_with_networkx():
     for seed, fabric, codes in sound():
-        graph, network = fabric.graph(), figures(fabric).networks[0]
+        graph, network = as_graph(fabric), figures(fabric).networks[0]
         switches = nx.Graph(graph.subgraph(name for name, kind in graph.nodes(data="kind") if kind == "switch"))
         assert network.islands == nx.number_connected_components(switches), seed
         if "uneven" not in codes:

@@ -10,6 +10,7 @@ from helpers import DESIGNS, compiled, fabric_of, rows, run
 from random_designs import random_design
 
 from fabricc.analysis.lookup import look_up
+from fabricc.analysis.networkx_view import as_graph
 from fabricc.analysis.paths import shortest_paths
 from fabricc.analysis.topology import topology
 
@@ -22,7 +23,7 @@ def test_paths_agree_with_networkx():
         if (compilation := compiled(random_design(seed))).failed:
             continue
         fabric = compilation.fabric
-        graph, lengths = fabric.graph(), {cable["cable"]: cable["length_m"] for cable in rows(fabric, "cables")}
+        graph, lengths = as_graph(fabric), {cable["cable"]: cable["length_m"] for cable in rows(fabric, "cables")}
         nodes = [name for name, kind in graph.nodes(data="kind") if kind == "node"]
         for a, b in list(itertools.combinations(nodes, 2))[::17]:
             usable = graph.subgraph(set(graph) - set(nodes) | {a, b})

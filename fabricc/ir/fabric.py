@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from fabricc.ir.pins import Pins
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Part, Role, Rule
 from fabricc.ir.tables import Cables, Devices, Legs, Links, Modules, Units
-
-if TYPE_CHECKING:
-    import networkx
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,8 +171,3 @@ class Fabric:
     def end(self, device: int, port: int) -> str:
         """A link's end, as messages name it."""
         return f"{self.names[device]} port {self.ports.label[port]}"
-
-    def graph(self, network: str | None = None) -> "networkx.MultiGraph[str]":
-        from fabricc.ir.graph import as_graph
-
-        return as_graph(self, network)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 import pytest
 from helpers import DESIGNS, fabric_of, found, rows
 
+from fabricc.analysis.networkx_view import as_graph
+
 SUPERPOD = (DESIGNS / "superpod-h100.fab").read_text()
 
 
@@ -183,7 +185,7 @@ def test_cord_trunk_and_cord_are_three_cables_and_one_link():
     ]
     assert [(c["b_device"], c["b_port"]) for c in cables[:2]] == [(c["a_device"], c["a_port"]) for c in cables[1:]]
     assert (bill(fabric, "panel"), sum(bill(fabric, "transceiver").values())) == ({"MPO_PANEL": 2}, 2)
-    assert list(fabric.graph().edges()) == [("box01", "n-sw01")]
+    assert list(as_graph(fabric).edges()) == [("box01", "n-sw01")]
 
 
 def test_a_trunk_carries_as_many_links_as_it_has_connectors():

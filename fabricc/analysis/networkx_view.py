@@ -1,17 +1,13 @@
 """The networkx view of a Fabric."""
 
-from typing import TYPE_CHECKING
-
 import networkx as nx
 import numpy as np
 
+from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
 
-if TYPE_CHECKING:
-    from fabricc.ir.fabric import Fabric
 
-
-def as_graph(fabric: "Fabric", network: str | None) -> "nx.MultiGraph[str]":
+def as_graph(fabric: Fabric, network: str | None = None) -> "nx.MultiGraph[str]":
     """The built devices by name, with an edge for each built link. A named network brings only its own devices."""
     names, labels, networks = fabric.names, fabric.ports.label, [known.name for known in fabric.networks]
     chosen, present = fabric.links.built, fabric.devices.built
