@@ -17,6 +17,7 @@ from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.forecast import check_forecast
 from fabricc.passes.labels import check_labels
+from fabricc.passes.lock.spare_ports import disturbed, spoilt_cages
 from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media
 from fabricc.passes.name import name_devices
@@ -76,6 +77,18 @@ def compile_source(
 
 
 def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quietly) -> Fabric:
+    fabric = _run_passes(design, pins, log, progress)
+    # That a new link in a half-used cage costs the cable or module there is known only once the media are chosen.
+    if spoilt := spoilt_cages(fabric):
+        trial = Log()
+        with trial.recovering():
+            second = _run_passes(design, replace(pins, full_cages=spoilt), trial, progress)
+            if not trial.failed and disturbed(second) < disturbed(fabric):
+                return second
+    return fabric
+
+
+def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fabric:
     fabric = Fabric(design, design.networks, pins, broken=design.broken)
     fabric = expand_units(fabric)
     fabric = set_models(fabric, 0, log)
@@ -99,7 +112,7 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     fabric = route_links(fabric, log)
     progress("choosing media")
     fabric = make_cables(fabric, choose_media(fabric, log))
-    return pin_cables(add_asbuilt_cables(fabric, log), build_fabric)
+    return pin_cables(add_asbuilt_cables(fabric, log))
 
 
 def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:

@@ -150,7 +150,7 @@ server Twin { gpus 4; ports nic[2]: OSFP { speed 800G; split 2 } }
 
 def upsets(fabric):
     """How many issued cables or devices are disturbed, in each way."""
-    return sum((Counter({breach.upset: breach.total}) for breach in fabric.pins.breaches), Counter())
+    return sum((Counter({breach.upset: breach.total}) for breach in fabric.breaches), Counter())
 
 
 def assert_same_tables(one, other):

@@ -30,7 +30,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     if not lock or fabric.broken:
         return
     made_with = f"; the lock was made with `-D {' -D '.join(lock.params)}`" if lock.params else ""
-    for upset, span, total, examples, too_short in fabric.pins.breaches:
+    for upset, span, total, examples, too_short in fabric.breaches:
         if upset == "dropped":
             message = f"{words.subject(total, 'issued cable', 'are')} no longer in the design"
             way_out = f"once they are taken out, `fabricc lock` retires their IDs{made_with}"

@@ -16,7 +16,7 @@ from fabricc.ir.arrays import Flags, Floats, Ints, largest, totals
 from fabricc.ir.floor import Site
 from fabricc.ir.pins import Pins
 from fabricc.ir.ports import Ports
-from fabricc.ir.records import Part, Role, Rule
+from fabricc.ir.records import Breach, Part, Role, Rule
 from fabricc.ir.tables import Cables, Devices, Legs, Links, Modules, Units
 
 
@@ -42,6 +42,7 @@ class Fabric:
     legs: Legs = field(default_factory=Legs.of)
     modules: Modules = field(default_factory=Modules.of)
     fixed_cable_ids: dict[int, str] = field(default_factory=dict)  # by cable; from a lock or an as-built table
+    breaches: tuple[Breach, ...] = ()  # how it departs from its lock
     displaced: frozenset[int] = frozenset()  # devices that lost a link when its far port was taken or omitted
     closed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # `port_keys` omitted, or left by a `link`
     broken: frozenset[str] = frozenset()  # names of what could not be compiled, its errors already reported

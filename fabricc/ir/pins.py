@@ -2,25 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fabricc.diagnostics import Span
 from fabricc.inputs.lock import NO_LOCK, Lock
 from fabricc.ir.arrays import Ints
-
-Upset = Literal["relocated", "moved", "replaced", "optics", "displaced", "dropped"]
-
-
-class Breach(NamedTuple):
-    """Issued cables, or devices, that the statement at `span` does not let stay as they are."""
-
-    upset: Upset
-    span: Span
-    total: int
-    examples: tuple[str, ...]
-    too_short: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +16,12 @@ class Pins:
     names: Mapping[str, str] = field(default_factory=dict)
     places: Mapping[str, tuple[str, int, int, int]] = field(default_factory=dict)  # hall, row, position, U
     heights: Mapping[str, int] = field(default_factory=dict)  # in U, to hold a place until its device is made
-    parts: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # names of parts, and the links that have them
+    part_names: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # and the links that have them
     # For a link through panels, the panel and its cage (from 0) at each, from end a.
     patches: Mapping[int, tuple[tuple[str, int], ...]] = field(default_factory=dict)
     lock: Lock = NO_LOCK
     # For each device of the lock, the row that it is now; negative if it is not made yet, or gone.
     heirs: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     # Devices of the lock and their cages, in which a new link would cost the issued cable or module there.
-    closed: frozenset[tuple[int, int]] = frozenset()
-    breaches: tuple[Breach, ...] = ()
+    full_cages: frozenset[tuple[int, int]] = frozenset()
+    parts: bool = True  # whether issued parts and lengths are kept; if not, they are chosen afresh

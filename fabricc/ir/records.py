@@ -1,7 +1,7 @@
 """The Fabric's short lists, which tie the rows of its tables to what the user wrote."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from fabricc.diagnostics import Span
 from fabricc.ir.arrays import Ints
 
 RoleKind = Literal["node", "switch", "pdu", "panel", "external"]
+Upset = Literal["relocated", "moved", "replaced", "optics", "displaced", "dropped"]
 
 
 @dataclass(frozen=True)
@@ -84,3 +85,13 @@ class Part:
     lengths: tuple[float, ...] = ()
     order_codes: tuple[str, ...] = ()  # one for each length, where the catalogue has them
     watts: float | None = None
+
+
+class Breach(NamedTuple):
+    """Issued cables, or devices, that the statement at `span` does not let stay as they are."""
+
+    upset: Upset
+    span: Span
+    total: int
+    examples: tuple[str, ...]
+    too_short: int = 0

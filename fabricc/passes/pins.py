@@ -1,7 +1,6 @@
 """The steps at which a lock acts. With no lock, each does what it always does and imports nothing."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from fabricc.design.design import Design
@@ -70,11 +69,9 @@ def trunk_fibres(fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Int
     return keep_fibres(fabric, ends, bundle, size, usual)
 
 
-def pin_cables(fabric: Fabric, build: Callable[[Design, Pins, Log], Fabric]) -> Fabric:
-    """`build` is the whole pipeline, for a second try."""
+def pin_cables(fabric: Fabric) -> Fabric:
     if not fabric.pins.lock:
         return fabric
     from fabricc.passes.lock.cables import keep_cables
-    from fabricc.passes.lock.spare_ports import with_spare_ports_closed
 
-    return with_spare_ports_closed(keep_cables(fabric), build)
+    return keep_cables(fabric)

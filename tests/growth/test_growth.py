@@ -38,7 +38,7 @@ network net: ethernet {
 def test_locking_changes_no_output(tmp_path, name):
     site = Site(tmp_path, (DESIGNS / f"{name}.fab").read_text("utf-8"))
     assert_same_tables(site.lock(), after := site.fabric())
-    assert not after.pins.breaches
+    assert not after.breaches
 
 
 def test_doubling_the_spines_changes_512_cables_and_nothing_else(tmp_path):
@@ -145,7 +145,7 @@ def test_an_uneven_spread_settles_once_it_is_locked(tmp_path, core):
     site = Site(tmp_path, HARDWARE + text % (("2", f"per su; {core}") if core else ("5", "")) + ALLOW)
     for nodes in (6, 7, 9):
         assert_same_tables(site.lock(nodes=nodes), again := site.fabric(nodes=nodes))
-        assert not again.pins.breaches
+        assert not again.breaches
 
 
 def test_cores_stay_in_their_groups(tmp_path):
@@ -180,7 +180,7 @@ def test_a_new_tier_keeps_the_nodes_and_the_spines(tmp_path):
     three = two.replace("unit su[2] { node n[8]: Box }", "unit pod[3] { unit su[2] { node n[8]: Box } }")
     site.write(HARDWARE + three.replace("over leaf", "over leaf per pod\n tier core: Sw over spine"))
     after = site.fabric()
-    assert not after.pins.breaches
+    assert not after.breaches
     physical = ("part", "length_m", "a_rack", "a_u", "a_port", "b_rack", "b_u", "b_port")
     now = cables(after)
     assert all(now[name][column] == row[column] for name, row in cables(before).items() for column in physical)
@@ -220,7 +220,7 @@ def test_new_names_disturb_nothing(tmp_path):
         re.sub(r"\bn\b", "host", TOR).replace("leaf", "tor").replace("net:", "front:") + 'set spine { name "s{n}" }'
     )
     after = site.fabric()
-    assert not after.pins.breaches and list(cables(after)) == list(cables(before))
+    assert not after.breaches and list(cables(after)) == list(cables(before))
     assert list(places(after).values()) == list(places(before).values()) and "host01" in places(after)
 
 

@@ -53,4 +53,4 @@ def test_a_link_that_moves_behind_panels_keeps_its_first_cord(tmp_path):
         for f in (before, after)
     ]
     assert len(in_trunks[0] & in_trunks[1]) == 8 * 16
-    assert cables(after) == cables(site.fabric(units=2)) and not site.fabric(units=2).pins.breaches
+    assert cables(after) == cables(site.fabric(units=2)) and not site.fabric(units=2).breaches

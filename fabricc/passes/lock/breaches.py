@@ -9,7 +9,7 @@ from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows
-from fabricc.ir.pins import Breach, Upset
+from fabricc.ir.records import Breach, Upset
 from fabricc.passes.lock.recognise import place_of
 
 

@@ -54,7 +54,7 @@ def keep_cables(fabric: Fabric) -> Fabric:
         fabric,
         cables=fabric.cables.changed(length=lengths, route=routes, **_shown_ends(fabric)),
         fixed_cable_ids=ids,
-        pins=replace(fabric.pins, breaches=found),
+        breaches=found,
     )
 
 

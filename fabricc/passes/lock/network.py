@@ -108,7 +108,7 @@ def _promised(fabric: Fabric) -> dict[int, dict[int, bool]]:
     """By device, the ports to leave free if possible, and whether each is for a hand-written link."""
     issued = issued_links(fabric, LinkKind.HAND, LinkKind.OUTSIDE, LinkKind.ATTACHED)
     promised: dict[int, dict[int, bool]] = {}
-    for was, cage in sorted(fabric.pins.closed):
+    for was, cage in sorted(fabric.pins.full_cages):
         if (device := int(fabric.pins.heirs[was])) >= 0:
             modes = (mode for mode in fabric.ports.modes if mode.model == fabric.devices.model[device])
             for mode in (mode for mode in modes if 0 <= cage - mode.first_cage < mode.group.cages):

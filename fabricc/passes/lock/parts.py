@@ -38,7 +38,10 @@ def keep_parts(fabric: Fabric) -> Fabric:
     for example, rows in zip(first.tolist(), groups(pair, len(first)), strict=True):
         if key := frozenset({names[a[example]], names[b[example]]} - {""}):
             parts[key] = np.concatenate([parts[key], rows]) if key in parts else rows
-    return replace(fabric, pins=replace(fabric.pins, parts=parts, patches=_patches(fabric, issued)))
+    return replace(
+        fabric,
+        pins=replace(fabric.pins, part_names=parts if fabric.pins.parts else {}, patches=_patches(fabric, issued)),
+    )
 
 
 def _patches(fabric: Fabric, issued: Issued) -> dict[int, tuple[tuple[str, int], ...]]:

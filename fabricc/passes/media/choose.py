@@ -39,7 +39,7 @@ class _Chooser:
         self._links = links = fabric.links if everything else fabric.links.take(rows)
         self._patch, self._locked = np.full((2, len(fabric.links)), -1, np.int32)
         self._patch[patches.link] = np.arange(len(patches))
-        for index, pinned in enumerate(fabric.pins.parts.values()):
+        for index, pinned in enumerate(fabric.pins.part_names.values()):
             self._locked[pinned] = index
         if not everything:
             self._patch, self._locked = self._patch[rows], self._locked[rows]
@@ -79,7 +79,7 @@ class _Chooser:
         for media in dict.fromkeys(rule.media for rule in rules):
             rows: Ints = np.flatnonzero(np.array([rule.media == media for rule in rules])[self._rule_of_set][self._set])
             ordered = offers.in_order(media)
-            if self._fabric.pins.parts:
+            if self._fabric.pins.part_names:
                 self._first_that_fits(ordered, rows[self._whole_sets(rows, self._locked[rows] >= 0)], as_locked=True)
                 rows = rows[self._chosen[rows] < 0]
             left = self._first_that_fits(ordered, rows)
@@ -121,7 +121,7 @@ class _Chooser:
                 refused[these] = np.sum([sizes.ordered(run) for sizes, run in runs], axis=0) > kit.reach + EPSILON
         if as_locked:
             names = [kit.names if kit else set() for kit in kits]
-            has = np.array([[*(pinned <= own for pinned in self._fabric.pins.parts), True] for own in names])
+            has = np.array([[*(pinned <= own for pinned in self._fabric.pins.part_names), True] for own in names])
             refused |= ~has[self._joint[rows], self._locked[rows]]
         able = rows[~self._whole_sets(rows, refused)]
         return able[~self._whole_sets(able, ~self._plugs_agree(able, kits))] if len(able) else able
