@@ -104,8 +104,8 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     if design.attachments:
         fabric = leave_out(attach(fabric, log), log)
     _require_devices(fabric, log)
-    fabric = name_hosts(add_panels(pin_parts(fabric), log), log)
-    fabric = name_devices(fabric, log)
+    fabric = add_panels(pin_parts(fabric), log)
+    fabric = name_devices(fabric, name_hosts(fabric, log), log)
     check_labels(fabric, log)
     check_selectors(fabric, log)
     progress("routing cables")

@@ -10,7 +10,7 @@ import numpy as np
 from fabricc.design.floor import Hall
 from fabricc.design.hardware import RackType
 from fabricc.diagnostics import Span
-from fabricc.ir.arrays import Floats, Ints
+from fabricc.ir.arrays import Flags, Floats, Ints
 from fabricc.ir.tables import Table, column
 from fabricc.ir.trays import Trays
 
@@ -76,3 +76,7 @@ class Site:
     hosts: tuple[Host, ...] = ()
     surveyed: Mapping[tuple[int, int], float] = field(default_factory=dict)  # metres, by racks, the lower first
     patches: Patches = field(default_factory=Patches.of)
+
+    def is_under_trays(self, racks: Ints) -> Flags:
+        """False for -1, which is no rack, and for imported racks that are in none of the design's halls."""
+        return (racks >= 0) & (racks < self.trays.size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -13,13 +14,10 @@ from fabricc.ir.arrays import Ints
 class Pins:
     """Devices go by `Fabric.identities`, and links by their rows once all of them are made."""
 
-    names: Mapping[str, str] = field(default_factory=dict)
-    places: Mapping[str, tuple[str, int, int, int]] = field(default_factory=dict)  # hall, row, position, U
-    heights: Mapping[str, int] = field(default_factory=dict)  # in U, to hold a place until its device is made
     part_names: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # and the links that have them
-    # For a link through panels, the panel and its cage (from 0) at each, from end a.
-    patches: Mapping[int, tuple[tuple[str, int], ...]] = field(default_factory=dict)
     lock: Lock = NO_LOCK
+    # Which issued places are kept: all that the design allows, only those within their racks' limits, or none.
+    places: Literal["all", "within_limits", "none"] = "all"
     # For each device of the lock, the row that it is now; negative if it is not made yet, or gone.
     heirs: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     # Devices of the lock and their cages, in which a new link would cost the issued cable or module there.

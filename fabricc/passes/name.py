@@ -1,6 +1,6 @@
 """Names the devices. A name is only a label: nothing else depends on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from fabricc.design.templates import Template
@@ -14,7 +14,7 @@ from fabricc.passes.overrides import governing
 _SHORT = {"rail": "r", "plane": "p"}
 
 
-def name_devices(fabric: Fabric, log: Log) -> Fabric:
+def name_devices(fabric: Fabric, pinned: Mapping[str, str], log: Log) -> Fabric:
     """A pinned name beats a `set`, which beats the declaration's template, which beats the default."""
     names = list(_default_names(fabric))
     origins: list[Span] = [role.span for role in fabric.roles for _ in range(role.count)]
@@ -30,7 +30,7 @@ def name_devices(fabric: Fabric, log: Log) -> Fabric:
                     for device, name in zip(devices.tolist(), filled, strict=True):
                         names[device], origins[device] = name, source.naming.span
     fabric = replace(fabric, names=names)
-    if pinned := fabric.pins.names:
+    if pinned:
         names = [pinned.get(identity, name) for identity, name in zip(fabric.identities, names, strict=True)]
     _check_unique(fabric, names, origins, log)
     return replace(fabric, names=names)

@@ -3,12 +3,10 @@
 import random
 import runpy
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import pytest
+from growing import Site
 from helpers import DESIGNS, ROOT, compiled, fabric_of, found, rows
-
-from fabricc import compiler
 
 NETWORK = """
 network compute: infiniband {
@@ -261,29 +259,20 @@ def test_a_mistake_is_one_error(text, code):
     only_error(POD + text, code)
 
 
-def pinned(monkeypatch, fabric):
-    racks, devices, place_nodes = fabric.site.racks, fabric.devices, compiler.place_nodes
-    pins = {
-        identity: (fabric.site.halls[racks.hall[rack]].name, int(racks.row[rack]), int(racks.position[rack]), int(u))
-        for identity, rack, u in zip(fabric.identities, devices.rack, devices.u, strict=True)
-    }
-    monkeypatch.setattr(
-        compiler, "place_nodes", lambda f, log: place_nodes(replace(f, pins=replace(f.pins, places=pins)), log)
-    )
-
-
 @pytest.mark.parametrize("floor", ["", "hall a { rows 4; racks 20 }", HALL + "place dgx in a.rack[1..4, 8..12]"])
-def test_pinned_devices_stay_when_units_grow(monkeypatch, floor):
-    before = fabric_of(POD + floor, nodes=22)
-    pinned(monkeypatch, before)
-    grown = fabric_of(POD + floor, nodes=32, units=4)
+def test_pinned_devices_stay_when_units_grow(tmp_path, floor):
+    site = Site(tmp_path, POD + floor)
+    before = site.lock(nodes=22)
+    grown = site.allowed(nodes=32, units=4)
     assert places(before).items() <= places(grown).items()
     assert max(rack["dgx"] for rack in contents(grown).values()) == 4
 
 
-def test_a_pin_yields_to_a_place(monkeypatch):
-    pinned(monkeypatch, fabric_of(POD + HALL))
-    assert places(fabric_of(POD + HALL + "place su[1].dgx[1] in a.row[4].rack[12]"))["su01-dgx01"] == ("A04-12", 1)
+def test_a_pin_yields_to_a_place(tmp_path):
+    site = Site(tmp_path, POD + HALL)
+    site.lock()
+    site.write(POD + HALL + "place su[1].dgx[1] in a.row[4].rack[12]")
+    assert places(site.allowed())["su01-dgx01"] == ("A04-12", 1)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -1,17 +1,12 @@
 """Tells the media and panel passes what is already in the cages."""
 
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from fabricc.design.hardware import Model
-from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import Ints, factorize, groups
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.idioms import find_rows
-from fabricc.passes.lock.issued import Issued, issued_legs
+from fabricc.passes.lock.issued import issued_legs
 from fabricc.passes.lock.recognise import recognise_devices
 
 
@@ -40,28 +35,5 @@ def keep_parts(fabric: Fabric) -> Fabric:
             parts[key] = np.concatenate([parts[key], rows]) if key in parts else rows
     return replace(
         fabric,
-        pins=replace(fabric.pins, part_names=parts if fabric.pins.parts else {}, patches=_patches(fabric, issued)),
+        pins=replace(fabric.pins, part_names=parts if fabric.pins.parts else {}),
     )
-
-
-def _patches(fabric: Fabric, issued: Issued) -> dict[int, tuple[tuple[str, int], ...]]:
-    """The panels are not made yet, so their ports are found in the catalogue."""
-    lock, links = fabric.pins.lock, fabric.links
-
-    @cache
-    def cages(model: str) -> dict[str, int]:
-        with suppress(Fault):
-            groups = fabric.design.catalog.find(Model, "panel", model, fabric.design.span).groups.values()
-            names = (f"{group.name}[{cage + 1}]" for group in groups for cage in range(group.cages))
-            return {name: cage for cage, name in enumerate(names)}
-        return {}
-
-    rows = np.flatnonzero(lock.ends["b_panel"] >= 0)
-    rows = rows[np.argsort(issued.segment[rows], kind="stable")]
-    link = find_rows((issued.a_device[rows], issued.a_port[rows]), (links.a_device, links.a_port))
-    patches: dict[int, tuple[tuple[str, int], ...]] = {}
-    for row, number, panel in zip(rows.tolist(), link.tolist(), lock.ends["b_panel"][rows].tolist(), strict=True):
-        leg = lock.legs[row]
-        if number >= 0 and (cage := cages(lock.devices[panel].model).get(leg.b_panel_port)) is not None:
-            patches[number] = (*patches.get(number, ()), (leg.b_panel, cage))
-    return patches

@@ -1,4 +1,4 @@
-"""Finds which device of the design each device of the lock has become, and pins it to its place."""
+"""Finds which device of the design each device of the lock has become."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -37,16 +37,9 @@ def give_up(fabric: Fabric, is_overdue: Callable[[Device], bool]) -> Fabric:
 
 
 def with_heirs(fabric: Fabric, found: Mapping[int, int]) -> Fabric:
-    if not found and fabric.pins.places:
-        return fabric
-    heirs, devices, identities = fabric.pins.heirs.copy(), fabric.pins.lock.devices, fabric.identities
+    heirs = fabric.pins.heirs.copy()
     heirs[list(found)] = list(found.values())
-    pairs = [(device, heir) for device, heir in zip(devices, heirs.tolist(), strict=True) if device.hall]
-    placed = {device.device: device for device, heir in pairs if heir == AWAITED}
-    placed |= {identities[heir]: device for device, heir in pairs if heir >= 0}
-    places = {identity: place_of(device) for identity, device in placed.items()}
-    heights = {identity: int(device.height) for identity, device in placed.items()}
-    return replace(fabric, pins=replace(fabric.pins, heirs=heirs, places=places, heights=heights))
+    return replace(fabric, pins=replace(fabric.pins, heirs=heirs))
 
 
 def place_of(device: Device) -> tuple[str, int, int, int]:

@@ -8,56 +8,126 @@ import numpy as np
 from fabricc.design.floor import Trunk
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import Fault, Log, error, note, words
-from fabricc.ir.arrays import Floats, Ints, distinct, factorize, groups, rank_within, totals
+from fabricc.ir.arrays import Floats, Ints, distinct, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Patches
+from fabricc.ir.idioms import rows_sorted_by, value_at
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
+from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.place.demand import names_tier, panel_share, trunk_of
+from fabricc.passes.place.panel_ports import fill_couplers, issued_couplers
+from fabricc.passes.place.pins import issued_pins
 from fabricc.passes.place.room import Room
-from fabricc.passes.place.stated import pinned_spots
-
-
-def _trunks_of_links(fabric: Fabric) -> Ints:
-    """For each link, the `trunk` that its tier is named in, or -1."""
-    trunks, links, of_role = fabric.design.floor.trunks, fabric.links, []
-    for role in fabric.roles:
-        trunk = trunk_of(fabric, fabric.networks[role.network], role.tier) if role.tier else None
-        of_role.append(next((index for index, known in enumerate(trunks) if known is trunk), -1))
-    return np.where(links.kind == LinkKind.TIER, np.array(of_role, np.int64)[fabric.devices.role[links.b_device]], -1)
 
 
 def panel_heights(fabric: Fabric) -> Floats:
     """For each device, the rack units of panel that its links so far will take."""
-    trunks, links, size = fabric.design.floor.trunks, fabric.links, len(fabric.devices)
+    trunks = fabric.design.floor.trunks
+    count = len(fabric.devices)
     if not trunks:
-        return np.zeros(size)
-    share = np.array([*(panel_share(fabric, trunk) for trunk in trunks), 0.0])[_trunks_of_links(fabric)]
-    return totals(links.a_device, share, size) + totals(links.b_device, share, size)
+        return np.zeros(count)
+    links = fabric.links
+    share_of_trunk = np.array([panel_share(fabric, trunk) for trunk in trunks])
+    share_of_link = value_at(share_of_trunk, _trunk_of_links(fabric, links.kind, links.b_device), 0.0)
+    return totals(links.a_device, share_of_link, count) + totals(links.b_device, share_of_link, count)
 
 
 def add_panels(fabric: Fabric, log: Log) -> Fabric:
-    trunks, links, racks = fabric.design.floor.trunks, fabric.links, fabric.devices.rack
+    trunks = fabric.design.floor.trunks
     if not trunks:
         return fabric
-    models = np.full(len(trunks) + 1, -1)
-    for index in range(len(trunks)):
+    model_of_trunk = np.full(len(trunks), -1)
+    for index, trunk in enumerate(trunks):
         with log.recovering():
-            fabric, models[index] = fabric.with_model(_panel(fabric, index))
-    trunk, a, b = _trunks_of_links(fabric), racks[links.a_device], racks[links.b_device]
-    on_floor = (np.minimum(a, b) >= 0) & (np.maximum(a, b) < fabric.site.trays.size)
-    patches, start = Patches.of(), len(fabric.devices)
-    for number, model in enumerate(dict.fromkeys(models[models >= 0].tolist()), 1):
-        if len(rows := np.flatnonzero((models[trunk] == model) & (a != b) & on_floor)):
+            _check_tiers(fabric, trunk)
+            fabric, model_of_trunk[index] = fabric.with_model(_panel_model(fabric, trunk))
+
+    links = fabric.links
+    trunk_of_link = _trunk_of_links(fabric, links.kind, links.b_device)
+    model_of_link = value_at(model_of_trunk, trunk_of_link)
+    a_rack = fabric.devices.rack[links.a_device]
+    b_rack = fabric.devices.rack[links.b_device]
+    leaves_rack = (a_rack != b_rack) & fabric.site.is_under_trays(a_rack) & fabric.site.is_under_trays(b_rack)
+
+    first_panel = len(fabric.devices)
+    patches = Patches.of()
+    models = dict.fromkeys(model_of_trunk[model_of_trunk >= 0].tolist())
+    for number, model in enumerate(models, 1):
+        patched = np.flatnonzero((model_of_link == model) & leaves_rack)
+        if len(patched):
             name = f"panel{number}" if number > 1 else "panel"
-            fabric, ends = _add_role(fabric, name, model, rows, trunks[trunk[rows[0]]])
-            patches += Patches.of(len(rows), link=rows, trunk=trunk[rows], **ends)
+            fabric, more = _add_role(fabric, name, model, patched, trunk_of_link[patched])
+            patches += more
     if not log.failed:
         _note_idle(trunks, patches, log)
     if not len(patches):
         return fabric
-    fabric = replace(fabric, site=replace(fabric.site, patches=patches.take(np.argsort(patches.link))))
-    return _mounted(fabric, np.arange(start, len(fabric.devices)))
+    site = replace(fabric.site, patches=patches.take(np.argsort(patches.link)))
+    return _mounted(replace(fabric, site=site), first_panel)
+
+
+def _trunk_of_links(fabric: Fabric, kind: Ints, upper_device: Ints) -> Ints:
+    """For each link, the `trunk` that its tier is named in, or -1."""
+    number_of = {id(trunk): index for index, trunk in enumerate(fabric.design.floor.trunks)}
+    trunk_of_role = np.full(len(fabric.roles), -1)
+    for index, role in enumerate(fabric.roles):
+        if role.tier and (trunk := trunk_of(fabric, fabric.networks[role.network], role.tier)):
+            trunk_of_role[index] = number_of[id(trunk)]
+    upper_role = fabric.devices.role[upper_device]
+    return np.where(kind == LinkKind.TIER, trunk_of_role[upper_role], -1)
+
+
+def _add_role(fabric: Fabric, name: str, model: int, patched: Ints, trunk: Ints) -> tuple[Fabric, Patches]:
+    """Adds the panels of one model for the links `patched`. Arrays by end hold all a ends, and then all b ends."""
+    links = fabric.links
+    a_rack = fabric.devices.rack[links.a_device[patched]]
+    b_rack = fabric.devices.rack[links.b_device[patched]]
+    rack_of_end = np.concatenate([a_rack, b_rack])
+    far_rack_of_end = np.concatenate([b_rack, a_rack])
+    link_of_end = np.tile(patched, 2)
+
+    # A rack's couplers are taken in the order of the far racks, so that each trunk lands on adjacent ones.
+    order = rows_sorted_by(rack_of_end, links.rule[link_of_end], far_rack_of_end, link_of_end)
+    issued = issued_couplers(fabric, name, fabric.models[model], patched, rack_of_end)
+    coupler_of_end = fill_couplers(rack_of_end, issued, order)
+    number_of_end, cage_of_end = np.divmod(coupler_of_end, int(fabric.ports.cages_of_model[model]))
+    panel_of_end, end_of_panel = factorize(rack_of_end, number_of_end)
+
+    start = len(fabric.devices)
+    count = len(end_of_panel)
+    fabric = fabric.with_role(
+        Role(name, "panel", start, count, fabric.design.floor.trunks[trunk[0]].span),
+        model=model,
+        index=number_of_end[end_of_panel] + 1,
+        home=rack_of_end[end_of_panel],
+        built=totals(panel_of_end, links.built[link_of_end], count) > 0,
+    )
+    first_port = next(mode.start for mode in fabric.ports.modes if mode.model == model)
+    a_panel, b_panel = np.split(start + panel_of_end, 2)
+    a_port, b_port = np.split(first_port + cage_of_end, 2)
+    patches = Patches.of(
+        len(patched), link=patched, trunk=trunk, a_panel=a_panel, a_port=a_port, b_panel=b_panel, b_port=b_port
+    )
+    return fabric, patches
+
+
+def _mounted(fabric: Fabric, first_panel: int) -> Fabric:
+    """Each panel takes its issued rack unit, or else the highest that is free."""
+    if fabric.pins.lock:
+        fabric = recognise_devices(fabric)
+    room = Room(fabric, np.zeros(len(fabric.devices)))
+    home = fabric.devices.home
+    for pin in issued_pins(fabric):
+        if pin.device >= first_panel and pin.rack == home[pin.device] and room.is_free(pin.rack, pin.device, pin.u):
+            room.put([pin.device], pin.rack, at=[pin.u])
+    waiting_in_rack: dict[int, list[int]] = {}
+    for panel in range(first_panel, len(fabric.devices)):
+        if room.rack[panel] < 0:
+            waiting_in_rack.setdefault(int(home[panel]), []).append(panel)
+    for rack, panels in waiting_in_rack.items():
+        room.put(panels, rack, force=True)
+    return room.finished()
 
 
 def _note_idle(trunks: Sequence[Trunk], patches: Patches, log: Log) -> None:
@@ -69,75 +139,22 @@ def _note_idle(trunks: Sequence[Trunk], patches: Patches, log: Log) -> None:
             log.add(note("empty", "this `trunk` carries no link", trunk.span, label, help=way_out))
 
 
-def _add_role(fabric: Fabric, name: str, model: int, rows: Ints, trunk: Trunk) -> tuple[Fabric, dict[str, Ints]]:
-    """A rack's panel ports are taken in the order of the far racks, so that each trunk lands on adjacent ones."""
-    links, size, start = fabric.links, int(fabric.ports.cages_of_model[model]), len(fabric.devices)
-    a, b = fabric.devices.rack[links.a_device[rows]], fabric.devices.rack[links.b_device[rows]]
-    here, there, link = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(rows, 2)
-    slot = _pinned_slots(fabric, name, link, here, size)
-    loose = np.flatnonzero(slot < 0)
-    loose = loose[np.lexsort((link[loose], there[loose], links.rule[link[loose]], here[loose]))]
-    held = slot >= 0
-    slot[loose] = rank_within(here[loose])
-    for rack in distinct(here[held]):
-        these, taken = loose[here[loose] == rack], slot[held & (here == rack)]
-        slot[these] = np.setdiff1d(np.arange(len(these) + len(taken)), taken)[: len(these)]
-    number, cage = np.divmod(slot, size)
-    panel, first = factorize(here, number)
-    port = next(mode.start for mode in fabric.ports.modes if mode.model == model) + cage
-    fabric = fabric.with_role(
-        Role(name, "panel", start, len(first), trunk.span),
-        model=model,
-        index=number[first] + 1,
-        home=here[first],
-        built=totals(panel, links.built[link], len(first)) > 0,
-    )
-    (a_panel, b_panel), (a_port, b_port) = (start + panel).reshape(2, -1), port.reshape(2, -1)
-    return fabric, {"a_panel": a_panel, "a_port": a_port, "b_panel": b_panel, "b_port": b_port}
-
-
-def _pinned_slots(fabric: Fabric, name: str, link: Ints, here: Ints, size: int) -> Ints:
-    """Where a lock has each end among its rack's panel ports, or -1."""
-    slot, site, pins, seen = np.full(len(link), -1), fabric.site, fabric.pins.patches, set()
-    for end, (row, rack) in enumerate(zip(link.tolist(), here.tolist(), strict=True)) if pins else ():
-        if len(pinned := pins.get(row, ())) == 2:
-            identity, cage = pinned[2 * end // len(link)]
-            where = f"hall[{site.halls[site.racks.hall[rack]].name}].row[{site.racks.row[rack]}]"
-            number = identity.removeprefix(f"{where}.rack[{site.racks.position[rack]}].{name}[").removesuffix("]")
-            if number.isdecimal() and 0 < int(number) <= 1000 and cage < size and (identity, cage) not in seen:
-                slot[end] = (int(number) - 1) * size + cage
-                seen.add((identity, cage))
-    return slot
-
-
-def _mounted(fabric: Fabric, panels: Ints) -> Fabric:
-    """Each takes its pinned rack unit, or else the highest that is free."""
-    room, spots = Room(fabric, np.zeros(len(fabric.devices))), pinned_spots(fabric)
-    homes = fabric.devices.home[panels]
-    for panel, home in zip(panels.tolist(), homes.tolist(), strict=True) if spots else ():
-        rack, u = spots.get(fabric.identities[panel], (-1, 0))
-        if rack == home and room.is_free(rack, panel, u):
-            room.put([panel], rack, at=[u])
-    waiting = room.rack[panels] < 0
-    rack_of, first = factorize(homes[waiting])
-    for members, home in zip(groups(rack_of, len(first)), homes[waiting][first].tolist(), strict=True):
-        room.put(panels[waiting][members].tolist(), home, force=True)
-    return room.finished()
-
-
-def _panel(fabric: Fabric, index: int) -> Model:
-    """The panel model of a `trunk`, once what it names is known to be sound."""
-    trunk = fabric.design.floor.trunks[index]
+def _check_tiers(fabric: Fabric, trunk: Trunk) -> None:
     tiers = [(network, tier) for network in fabric.networks for tier in network.tiers]
     for selector in trunk.tiers:
         named = [(network, tier) for network, tier in tiers if names_tier(selector, network, tier)]
         if not named and fabric.broken & {"*", *(level.name for level in selector.levels)}:
             raise Fault()
-        if len(named) != 1 or len(selector.levels) > 2 or any(level.ranges for level in selector.levels):
-            way_out = "name one of " + words.listed((f"`{n.name}.{t.role}`" for n, t in named or tiers), "or")
+        has_index = any(level.ranges for level in selector.levels)
+        if len(named) != 1 or len(selector.levels) > 2 or has_index:
+            choices = (f"`{network.name}.{tier.role}`" for network, tier in named or tiers)
+            way_out = f"name one of {words.listed(choices, 'or')}"
             raise Fault(error("unknown-name", f"`{selector}` is not one whole tier", selector.span, help=way_out))
         if trunk_of(fabric, *named[0]) is not trunk:
             raise Fault(error("duplicate", f"`{selector}` is in an earlier `trunk`", selector.span))
+
+
+def _panel_model(fabric: Fabric, trunk: Trunk) -> Model:
     panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.where("panel_model"))
     if not panel.groups or any(group.split != (1,) for group in panel.groups.values()):
         way_out = "like `ports front[48]: MPO { speed 800G }`"

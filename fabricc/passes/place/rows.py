@@ -16,6 +16,7 @@ from fabricc.ir.arrays import Flags, Ints, factorize, largest, rank_within, shar
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
 from fabricc.passes.place.demand import Demand
+from fabricc.passes.place.pins import issued_devices
 from fabricc.passes.place.room import Room
 
 _USUAL_BAY, _LEAST_BAY, _LONGEST_BAY = 8, 5, 20  # racks of nodes
@@ -120,7 +121,8 @@ def assumed_hall(fabric: Fabric, bays: Bays) -> Hall:
     side = 2 ** math.ceil(math.log2(max(bays.total / (across * _TILE_ROWS), 1)) / 2)
     row, column = np.divmod(np.arange(side * side * across * _TILE_ROWS), side * across)
     used = np.argsort(_curve(row, column, across))[: bays.total]
-    pins = [pin for pin in fabric.pins.places.values() if pin[0] == hall.name and 0 < pin[1] * pin[2] < 200_000]
+    issued = [(device.hall, int(device.row), int(device.rack)) for device in issued_devices(fabric)]
+    pins = [pin for pin in issued if pin[0] == hall.name and 0 < pin[1] * pin[2] < 200_000]
     rows = max([int(row[used].max()) + 1, *(pin[1] for pin in pins if pin[1] < 700)])
     racks = max([(int(column[used].max()) + 1) * bays.width, *(pin[2] for pin in pins if pin[2] < 700)])
     racks += (1 - racks) % _CROSS_TRAY_STEP

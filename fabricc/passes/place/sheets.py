@@ -171,10 +171,10 @@ def _host(row: "Row", rack: int, seen: dict[object, "Cell"]) -> Host:
     return Host(device, name, rack, u, cell.span, cell.address)
 
 
-def name_hosts(fabric: Fabric, log: Log) -> Fabric:
-    """Pins the names that the site's sheets give, once every device exists and stands in its rack."""
+def name_hosts(fabric: Fabric, log: Log) -> dict[str, str]:
+    """By identity, the names that the site's sheets give, once every device exists and stands in its rack."""
     if not fabric.site.hosts:
-        return fabric
+        return {}
     identities, devices, names = fabric.identities, fabric.devices, dict[str, str]()
     known = set(identities)
     standing = dict(zip(zip(devices.rack.tolist(), devices.u.tolist(), strict=True), identities, strict=True))
@@ -193,4 +193,4 @@ def name_hosts(fabric: Fabric, log: Log) -> Fabric:
             way_out = f"its devices start at {words.listed(f'U{u}' for u in used)}" if used else "that rack is empty"
             message = f"cell {host.address}: no device starts at U{host.u} of rack {fabric.site.rack_names[host.rack]}"
             log.add(error("sheet", message, host.span, help=way_out))
-    return replace(fabric, pins=replace(fabric.pins, names={**fabric.pins.names, **names}))
+    return names

@@ -14,18 +14,9 @@ from fabricc.ir.arrays import Flags, Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.passes.place.demand import Demand, names_tier
 from fabricc.passes.place.filling import Filling, Spot
+from fabricc.passes.place.pins import issued_pins, still_to_come
 from fabricc.passes.place.room import Room, system_units, units_mask
 from fabricc.passes.select import select_devices, select_units
-
-
-def pinned_spots(fabric: Fabric) -> dict[str, Spot]:
-    """The pins that still lie on the floor."""
-    site, spots = fabric.site, {}
-    halls = {hall.name: (hall, start) for hall, start in zip(site.halls, site.trays.starts, strict=False)}
-    for identity, (name, row, position, u) in fabric.pins.places.items():
-        if name in halls and 1 <= row <= halls[name][0].rows and 1 <= position <= halls[name][0].racks:
-            spots[identity] = (halls[name][1] + (row - 1) * halls[name][0].racks + position - 1, u)
-    return spots
 
 
 def selected(fabric: Fabric, place: Placement) -> Ints:
@@ -51,13 +42,12 @@ class Stated:
     def __init__(self, room: Room, due: Flags, demand: Demand | None, log: Log) -> None:
         self._room, self._fabric, self._demand, self._log = room, room.fabric, demand, log
         self._due, self.refused = due, np.zeros(len(due), np.bool_)
-        self._spots = pinned_spots(room.fabric)
-        self._pins: dict[int, Spot] = {}
+        pins = issued_pins(room.fabric)
+        self._to_come = still_to_come(room.fabric, pins)
+        self._pins: dict[int, Spot] = {p.device: (p.rack, p.u) for p in pins if p.device >= 0 and due[p.device]}
         self._number: dict[str, int] = {}
-        if self._spots or room.fabric.site.hosts:
+        if room.fabric.site.hosts:
             self._number = {identity: device for device, identity in enumerate(room.fabric.identities)}
-            known = ((self._number.get(identity, -1), spot) for identity, spot in self._spots.items())
-            self._pins = {device: spot for device, spot in sorted(known) if device >= 0 and due[device]}
 
     def place(self) -> None:
         room, site = self._room, self._fabric.site
@@ -79,11 +69,12 @@ class Stated:
         later = [(n, t) for index, n in enumerate(fabric.networks) if index not in sized for t in n.tiers]
         heights = {(network.name, tier.role): math.ceil(tier.model.height) for network, tier in later}
         fixed = [(host.device, (host.rack, host.u)) for host in fabric.site.hosts if host.device and host.rack >= 0]
-        for identity, (rack, u) in (*self._spots.items(), *fixed):
+        issued_heights = {pin.issued.device: int(pin.issued.height) for pin in self._to_come}
+        for identity, (rack, u) in (*((pin.issued.device, pin[:2]) for pin in self._to_come), *fixed):
             if identity not in self._number:
                 height = heights.get((identity.partition(".")[0], identity.rpartition(".")[2].partition("[")[0]))
                 room.claimed[rack] |= height is not None
-                height = min(height or fabric.pins.heights.get(identity, 0), 1000)
+                height = min(height or issued_heights.get(identity, 0), 1000)
                 room.reserved[rack] = room.reserved.get(rack, 0) | (units_mask(u, height) if 0 < u <= 1000 else 0)
         for place, racks in zip(fabric.design.floor.placements, fabric.site.listed, strict=False):
             tiers = [t for n, t in later if any(names_tier(selector, n, t) for selector in place.devices)]

@@ -1,0 +1,86 @@
+"""Where the lock has each device, in the floor's own rack numbers."""
+
+from typing import NamedTuple
+
+from fabricc.inputs.lock import Device
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.floor import Site, Use
+from fabricc.passes.lock.issued import current_devices
+
+
+class Pin(NamedTuple):
+    """An issued place that is still on the floor."""
+
+    rack: int
+    u: int
+    issued: Device
+    device: int  # its row in the Fabric; -1 if it is gone, or is not made yet
+
+
+def issued_devices(fabric: Fabric) -> list[Device]:
+    """The devices of the lock whose places count."""
+    if fabric.pins.places == "none":
+        return []
+    return [device for device in fabric.pins.lock.devices if device.hall]
+
+
+def issued_pins(fabric: Fabric) -> list[Pin]:
+    lock = fabric.pins.lock
+    if not lock or fabric.pins.places == "none":
+        return []
+    finder = RackFinder(fabric.site)
+    pins = []
+    for issued, device in zip(lock.devices, current_devices(fabric).tolist(), strict=True):
+        # A PDU goes where its rack's type puts it.
+        if issued.hall and issued.kind != "pdu":
+            rack = finder.rack_at(issued.hall, int(issued.row), int(issued.rack))
+            if rack >= 0:
+                pins.append(Pin(rack, int(issued.u), issued, device))
+    return pins
+
+
+def still_to_come(fabric: Fabric, pins: list[Pin]) -> list[Pin]:
+    """The pins of panels, and of switches of networks that are not sized yet. All else that is not made is gone."""
+    sized = {role.network for role in fabric.roles}
+    designed = {network.name for network in fabric.networks}
+    unsized = {network.name for index, network in enumerate(fabric.networks) if index not in sized and network.tiers}
+    issued = {network_of(pin.issued.device) for pin in pins if pin.issued.kind == "switch"}
+    if unsized - issued:
+        # A network that the lock does not know may be one that it knows by another name.
+        unsized |= issued - designed
+
+    def is_to_come(device: Device) -> bool:
+        if device.kind == "panel":
+            return bool(fabric.design.floor.trunks)
+        return device.kind == "switch" and network_of(device.device) in unsized
+
+    return [pin for pin in pins if pin.device < 0 and is_to_come(pin.issued)]
+
+
+def network_of(identity: str) -> str:
+    """`compute.su[2].leaf[3]` is in `compute`."""
+    return identity.partition(".")[0]
+
+
+def role_of(identity: str) -> str:
+    """`compute.su[2].leaf[3]` is a `leaf`."""
+    return identity.rpartition(".")[2].partition("[")[0]
+
+
+class RackFinder:
+    """Turns the lock's addresses into rack numbers. Imported halls, which have no trays, are not searched."""
+
+    def __init__(self, site: Site) -> None:
+        starts = site.trays.starts[:-1]
+        self._halls = {hall.name: (hall, start) for hall, start in zip(site.halls, starts, strict=False)}
+        self._is_gap: list[bool] = (site.racks.use == Use.GAP).tolist()
+
+    def rack_at(self, hall_name: str, row: int, position: int) -> int:
+        """-1 if no rack can stand there."""
+        if hall_name not in self._halls:
+            return -1
+        hall, start = self._halls[hall_name]
+        if not (1 <= row <= hall.rows and 1 <= position <= hall.racks):
+            return -1
+        rack = start + (row - 1) * hall.racks + position - 1
+        return -1 if self._is_gap[rack] else rack
