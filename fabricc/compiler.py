@@ -17,6 +17,7 @@ from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.forecast import check_forecast
 from fabricc.passes.labels import check_labels
+from fabricc.passes.lock.keep_cables import keep_cables
 from fabricc.passes.lock.spare_ports import disturbed, spoilt_cages
 from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media
@@ -24,7 +25,7 @@ from fabricc.passes.name import name_devices
 from fabricc.passes.omit import leave_out
 from fabricc.passes.order import networks_in_order, stands_over_pdus
 from fabricc.passes.overrides import governing, set_models
-from fabricc.passes.pins import attach, pin_cables, pin_nodes, pin_parts, read_pins, size_and_wire
+from fabricc.passes.pins import attach, pin_devices, pin_nodes, read_pins, size_and_wire
 from fabricc.passes.place.devices import place_nodes, place_switches
 from fabricc.passes.place.panels import add_panels
 from fabricc.passes.place.pdus import add_pdus, racks_needing_pdus
@@ -104,7 +105,7 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     if design.attachments:
         fabric = leave_out(attach(fabric, log), log)
     _require_devices(fabric, log)
-    fabric = add_panels(pin_parts(fabric), log)
+    fabric = add_panels(pin_devices(fabric), log)
     fabric = name_devices(fabric, name_hosts(fabric, log), log)
     check_labels(fabric, log)
     check_selectors(fabric, log)
@@ -112,7 +113,7 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     fabric = route_links(fabric, log)
     progress("choosing media")
     fabric = make_cables(fabric, choose_media(fabric, log))
-    return pin_cables(add_asbuilt_cables(fabric, log))
+    return keep_cables(add_asbuilt_cables(fabric, log))
 
 
 def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:

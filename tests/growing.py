@@ -75,6 +75,27 @@ def links(fabric):
     return {tuple(row[end] for end in ENDS) for row in rows(fabric, "links")}
 
 
+def modules(fabric):
+    """The module in each cage that is built, by its device's name and its number."""
+    built = fabric.modules.take(fabric.modules.built)
+    found = zip(built.device.tolist(), built.cage.tolist(), built.part.tolist(), strict=True)
+    return {(fabric.names[device], cage): fabric.parts[part].name for device, cage, part in found}
+
+
+def lost_cables(before, after):
+    now = cables(after)
+    return [
+        row
+        for name, row in cables(before).items()
+        if any(now.get(name, {}).get(f) != row[f] for f in ("part", "length_m"))
+    ]
+
+
+def lost_modules(before, after):
+    now = modules(after)
+    return {cage: module for cage, module in modules(before).items() if now.get(cage) != module}
+
+
 def trunks(fabric, upper="spine"):
     return Counter((a, b) for a, _, b, _ in links(fabric) if upper in b)
 

@@ -12,7 +12,7 @@ from fabricc.design.hardware import Item
 from fabricc.ir.arrays import EPSILON, Ints, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
-from fabricc.passes.media.kits import price_of
+from fabricc.passes.media.prices import price_of
 
 CATEGORIES = ("node", "switch", "transceiver", "cable", "panel", "rack", "pdu")
 # Beside a part, "second hand" would read as "used".

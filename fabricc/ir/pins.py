@@ -1,6 +1,5 @@
 """What is fixed before the passes run, by a lock or a site's sheets."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,7 +13,6 @@ from fabricc.ir.arrays import Ints
 class Pins:
     """Devices go by `Fabric.identities`, and links by their rows once all of them are made."""
 
-    part_names: Mapping[frozenset[str], Ints] = field(default_factory=dict)  # and the links that have them
     lock: Lock = NO_LOCK
     # Which issued places are kept: all that the design allows, only those within their racks' limits, or none.
     places: Literal["all", "within_limits", "none"] = "all"

@@ -85,6 +85,8 @@ class Part:
     lengths: tuple[float, ...] = ()
     order_codes: tuple[str, ...] = ()  # one for each length, where the catalogue has them
     watts: float | None = None
+    connector: str = ""  # of a fibre or a real transceiver; empty where a generic part is to match another
+    connectors: int = 1  # of a transceiver
 
 
 class Breach(NamedTuple):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from fabricc.design.design import Design
 from fabricc.diagnostics import Log
-from fabricc.ir.arrays import Ints, rank_within
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
 from fabricc.passes.size.network import size_network
@@ -51,27 +50,9 @@ def attach(fabric: Fabric, log: Log) -> Fabric:
     return keep_attached(fabric, log)
 
 
-def pin_parts(fabric: Fabric) -> Fabric:
+def pin_devices(fabric: Fabric) -> Fabric:
     if not fabric.pins.lock:
         return fabric
-    from fabricc.passes.lock.parts import keep_parts
+    from fabricc.passes.lock.recognise import recognise_devices
 
-    return keep_parts(fabric)
-
-
-def trunk_fibres(fabric: Fabric, ends: tuple[Ints, ...], bundle: Ints, size: Ints) -> tuple[Ints, Ints]:
-    """For each link between two panel ports, its trunk in its bundle and its fibre in that, both from 0."""
-    usual = divmod(rank_within(bundle), size)
-    if not fabric.pins.lock:
-        return usual
-    from fabricc.passes.lock.fibres import keep_fibres
-
-    return keep_fibres(fabric, ends, bundle, size, usual)
-
-
-def pin_cables(fabric: Fabric) -> Fabric:
-    if not fabric.pins.lock:
-        return fabric
-    from fabricc.passes.lock.cables import keep_cables
-
-    return keep_cables(fabric)
+    return recognise_devices(fabric)

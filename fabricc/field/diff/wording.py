@@ -139,8 +139,8 @@ def _remarks(change: CableChange) -> list[str]:
     old, new = change.old, change.new
     if not old or not new:
         return []
-    optics = " and ".join(dict.fromkeys(filter(None, new.modules)))
-    remarks = [f"fit {optics}"] if optics and old.part and old.modules != new.modules else []
+    to_fit = dict.fromkeys(now for was, now in zip(old.modules, new.modules, strict=True) if now and now != was)
+    remarks = [f"fit {' and '.join(to_fit)}"] if to_fit and old.part else []
     if change.action == "replace":
         return [f"instead of {old.id}, {_described(old)}", *remarks]
     if old.id != new.id:

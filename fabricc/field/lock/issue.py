@@ -11,8 +11,8 @@ from fabricc.inputs.lock import Device, Leg, Lock
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.lock.breaches import place_now
 from fabricc.passes.lock.issued import KIND_OF_WORD, port_names
+from fabricc.passes.lock.relocations import place_now
 
 WORD_OF_KIND = {int(kind): word for word, kind in KIND_OF_WORD.items()}
 

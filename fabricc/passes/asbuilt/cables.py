@@ -15,7 +15,7 @@ from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part, Rule
 from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modules
-from fabricc.passes.media.offers import cable_part, optic_part
+from fabricc.passes.media.products import cable_part, optic_part
 
 _UNSPECIFIED = "unspecified"
 _SOURCES = {source.name.lower(): source for source in LengthSource}

@@ -1,6 +1,9 @@
-"""Compares the finished Fabric with its lock, for the `moved-cable` check."""
+"""Says how the finished Fabric departs from its lock, for the `moved-cable` check.
 
-from collections.abc import Iterator
+Each issued cable is told of once, under the first of these that is true of it: moved, replaced, other optics, in the
+way of another link, dropped. A *witness* is a leg of the Fabric that shows it, and whose rule takes the blame.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -8,119 +11,133 @@ import numpy as np
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Flags, Ints, distinct, largest
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.idioms import find_rows
+from fabricc.ir.idioms import find_rows, value_at
 from fabricc.ir.records import Breach, Upset
-from fabricc.passes.lock.recognise import place_of
+from fabricc.passes.lock.legs import Match
+from fabricc.passes.lock.relocations import relocation_breaches
 
 
 class Outcome(NamedTuple):
-    # By leg of the Fabric.
-    old_leg: Ints
-    unmoved: Flags
-    same_optics: Flags
-    # By cable of the lock.
-    heir: Ints
+    match: Match  # of the Fabric's legs
+    has_same_optics: Flags  # by leg
+    # By cable of the Fabric: a leg of the issued cable that it continues or -1, and what became of that cable.
+    issued_leg: Ints
+    stays: Flags
     too_short: Flags
-    # By leg of the lock: the device and port of each plug.
-    plugs: list[Ints]
-
-
-def place_now(fabric: Fabric, device: int) -> tuple[str, int, int, int] | None:
-    racks, rack = fabric.site.racks, int(fabric.devices.rack[device])
-    if rack < 0:
-        return None
-    hall = fabric.site.halls[int(racks.hall[rack])].name if racks.hall[rack] >= 0 else ""
-    return hall, int(racks.row[rack]), int(racks.position[rack]), int(fabric.devices.u[device])
-
-
-def relocated(fabric: Fabric) -> Flags:
-    """For each device, whether it was issued in another place. The tables of an imported one are its own record."""
-    moved = np.zeros(len(fabric.devices), np.bool_)
-    for device, heir in zip(fabric.pins.lock.devices, fabric.pins.heirs.tolist(), strict=True):
-        if heir >= 0 and device.hall and device.state == "built":
-            moved[heir] = place_now(fabric, heir) != place_of(device)
-    return moved & fabric.devices.built
 
 
 def breaches(fabric: Fabric, outcome: Outcome) -> tuple[Breach, ...]:
-    lock, legs, count = fabric.pins.lock, fabric.legs, len(outcome.heir)
-    cable_of = lock.columns["cable"].rows
-    built = fabric.links.built[legs.link]
-    mated = np.flatnonzero((outcome.old_leg >= 0) & built)
-    cable, shifted = cable_of[outcome.old_leg[mated]], relocated(fabric)
+    ids, issued_cable_of = fabric.pins.lock.columns["cable"]
+    too_short = np.zeros(len(ids), np.bool_)  # by issued cable, like the rest
+    too_short[issued_cable_of[outcome.issued_leg[outcome.too_short]]] = True
+    continuing = np.flatnonzero((outcome.match.issued_leg >= 0) & fabric.links.built[fabric.legs.link])
+    is_gone = np.ones(len(ids), np.bool_)
+    is_gone[issued_cable_of[outcome.match.issued_leg[continuing]]] = False
+    witnesses = _witnesses(fabric, outcome, continuing, too_short)
+    witnesses["displaced"] = _in_their_ports(fabric, outcome.match, is_gone)
 
-    def witness(among: Flags) -> Ints:
-        """For each cable of the lock, one of these legs, or -1."""
-        return largest(cable[among], mated[among], count, -1)
-
-    known = lock.columns["part"].through(bool, np.bool_)[outcome.old_leg[mated]]
-    elsewhere = (outcome.heir[cable] != legs.cable[mated]) & (known | outcome.too_short[cable])
-    carried = outcome.too_short[cable] & (shifted[legs.a_device[mated]] | shifted[legs.b_device[mated]])
-    witnesses: dict[Upset, Ints] = {
-        "moved": witness(~outcome.unmoved[mated]),
-        "replaced": witness(elsewhere & ~carried),
-        "optics": witness(~outcome.same_optics[mated] & ~carried),
-    }
-    gone = np.flatnonzero((witness(np.ones(len(mated), np.bool_)) < 0)[cable_of])
-    users, rows = np.flatnonzero(built), np.full(len(cable_of), -1)
-    ends = (
-        np.concatenate([legs.a_device[users], legs.b_device[users]]),
-        np.concatenate([legs.a_port[users], legs.b_port[users]]),
-    )
-    for device, port in (outcome.plugs[:2], outcome.plugs[2:]):
-        rows[gone] = np.maximum(
-            rows[gone], np.append(np.tile(users, 2), -1)[find_rows((device[gone], port[gone]), ends)]
-        )
-    witnesses["displaced"] = largest(cable_of, rows, count, -1)
-    found, told = list(_relocations(fabric, shifted)), np.zeros(count, np.bool_)
-    for upset, leg in witnesses.items():
-        cables = np.flatnonzero((leg >= 0) & ~told)
-        told[cables], rules = True, fabric.links.rule[legs.link[leg[cables]]]
-        for rule in distinct(rules):
-            these = cables[rules == rule]
-            examples = tuple(_example(fabric, outcome, upset, c, int(leg[c])) for c in these[: words.EXAMPLES].tolist())
+    found = list(relocation_breaches(fabric, outcome.match.is_relocated))
+    is_told = np.zeros(len(ids), np.bool_)
+    for upset, witness in witnesses.items():
+        upset_cables = np.flatnonzero((witness >= 0) & ~is_told)
+        is_told[upset_cables] = True
+        blamed = fabric.links.rule[fabric.legs.link[witness[upset_cables]]]
+        for rule in distinct(blamed):
+            these = upset_cables[blamed == rule]
+            shown = these[: words.EXAMPLES].tolist()
+            examples = [f"{ids[cable]}: {_EXAMPLES[upset](fabric, outcome.match, witness[cable])}" for cable in shown]
             found.append(
-                Breach(upset, fabric.rules[rule].span, len(these), examples, int(outcome.too_short[these].sum()))
+                Breach(upset, fabric.rules[rule].span, len(these), tuple(examples), int(too_short[these].sum()))
             )
-    if dropped := [lock.columns["cable"].texts[number] for number in distinct(cable_of[gone]) if not told[number]]:
+    if dropped := [ids[cable] for cable in np.flatnonzero(is_gone & ~is_told).tolist()]:
         found.append(Breach("dropped", fabric.design.span, len(dropped), tuple(dropped[: words.EXAMPLES])))
     return tuple(found)
 
 
-def _relocations(fabric: Fabric, shifted: Flags) -> Iterator[Breach]:
-    was = dict(zip(fabric.pins.heirs.tolist(), fabric.pins.lock.devices, strict=True))
-    for role in fabric.roles:
-        if moved := role.devices[shifted[role.rows]].tolist():
-            examples = (
-                f"{fabric.names[device]}: from {_place(place_of(was[device]))} to {_place(place_now(fabric, device))}"
-                for device in moved[: words.EXAMPLES]
-            )
-            yield Breach("relocated", role.span, len(moved), tuple(examples))
+def _witnesses(fabric: Fabric, outcome: Outcome, rows: Ints, too_short: Flags) -> dict[Upset, Ints]:
+    """For each issued cable, a witness among the legs `rows`, or -1."""
+    columns = fabric.pins.lock.columns
+    match = outcome.match
+    legs = fabric.legs.take(rows)
+    issued_leg = match.issued_leg[rows]
+    issued_cable = columns["cable"].rows[issued_leg]
+    continued_by_its_cable = value_at(columns["cable"].rows, outcome.issued_leg[legs.cable])
+    is_same_cable = outcome.stays[legs.cable] & (continued_by_its_cable == issued_cable)
+    names_its_part = columns["part"].through(bool, np.bool_)[issued_leg]
+    is_replaced = ~is_same_cable & (names_its_part | too_short[issued_cable])
+    # A cable that gives way to cords and a trunk, or the other way round, does not move: it comes out.
+    comes_out = is_replaced & (match.issued_segment[rows] != fabric.cables.segment[legs.cable])
+    # That a device moves, cables and all, is told once for the device.
+    is_carried = too_short[issued_cable] & (match.is_relocated[legs.a_device] | match.is_relocated[legs.b_device])
+    shows: dict[Upset, Flags] = {
+        "moved": ~match.in_same_ports[rows] & ~comes_out,
+        "replaced": comes_out | (is_replaced & ~is_carried),
+        "optics": ~outcome.has_same_optics[rows] & ~is_carried,
+    }
+    return {upset: largest(issued_cable[these], rows[these], len(too_short), -1) for upset, these in shows.items()}
 
 
-def _place(place: tuple[str, int, int, int] | None) -> str:
-    return "{}.row[{}].rack[{}] U{}".format(*place) if place else "no rack"
+def _in_their_ports(fabric: Fabric, match: Match, is_gone: Flags) -> Ints:
+    """For each issued cable that is gone, a built leg that now uses one of its ports; else -1."""
+    issued_cable_of = fabric.pins.lock.columns["cable"].rows
+    gone = np.flatnonzero(is_gone[issued_cable_of])
+    witness = np.full(len(is_gone), -1)
+    if not len(gone):
+        return witness
+    built = np.flatnonzero(fabric.links.built[fabric.legs.link])
+    legs = fabric.legs.take(built)
+    in_use = (np.concatenate([legs.a_device, legs.b_device]), np.concatenate([legs.a_port, legs.b_port]))
+    for device, port in match.issued_plugs:
+        user = value_at(np.tile(built, 2), find_rows((device[gone], port[gone]), in_use))
+        np.maximum.at(witness, issued_cable_of[gone], user)
+    return witness
 
 
-def _example(fabric: Fabric, outcome: Outcome, upset: Upset, cable: int, leg: int) -> str:
-    lock, legs = fabric.pins.lock, fabric.legs
-    name, old = lock.columns["cable"].texts[cable], int(outcome.old_leg[leg])
-    now = [(int(legs.a_device[leg]), int(legs.a_port[leg])), (int(legs.b_device[leg]), int(legs.b_port[leg]))]
-    if upset == "displaced":
-        return f"{name}: in the way of a link from {fabric.end(*now[0])} to {fabric.end(*now[1])}"
-    issued, new = lock.legs[old], int(legs.cable[leg])
-    if upset == "optics":
-        modules = fabric.module_parts(*np.array(now).T).tolist()
-        needed = words.listed(dict.fromkeys(fabric.parts[part].name for part in modules if part >= 0)) or "none"
-        has = words.listed(dict.fromkeys(filter(None, (issued.a_module, issued.b_module)))) or "none"
-        return f"{name}: has {has}, and needs {needed}"
-    if upset == "replaced":
-        part, length = fabric.parts[fabric.cables.part[new]].name, words.number(fabric.cables.length[new])
-        return f"{name}: is {issued.length_m} m of {issued.part}, and needs {length} m of {part}"
+def _ends(fabric: Fabric, leg: int) -> list[tuple[int, int]]:
+    legs = fabric.legs
+    return [(int(legs.a_device[leg]), int(legs.a_port[leg])), (int(legs.b_device[leg]), int(legs.b_port[leg]))]
+
+
+def _moved(fabric: Fabric, match: Match, leg: int) -> str:
+    lock = fabric.pins.lock
+    issued_leg = int(match.issued_leg[leg])
     moves = []
-    for side, end in enumerate("ab"):
-        if (before := (int(outcome.plugs[2 * side][old]), int(outcome.plugs[2 * side + 1][old]))) != now[side]:
-            at = f"{end}_panel" if lock.ends[f"{end}_panel"][old] >= 0 else end
-            as_locked = f"{lock.devices[lock.ends[at][old]].name} port {getattr(issued, f'{at}_port')}"
-            moves.append(f"from {fabric.end(*before) if before[1] >= 0 else as_locked} to {fabric.end(*now[side])}")
-    return f"{name}: {', and '.join(moves)}"
+    for end, now, plugs in zip("ab", _ends(fabric, leg), match.issued_plugs, strict=True):
+        device = int(plugs.device[issued_leg])
+        port = int(plugs.port[issued_leg])
+        if (device, port) == now:
+            continue
+        if port >= 0:
+            before = fabric.end(device, port)
+        else:
+            # The design no longer has that port, so it goes by its name in the lock.
+            column = f"{end}_panel" if lock.ends[f"{end}_panel"][issued_leg] >= 0 else end
+            port_name = getattr(lock.legs[issued_leg], f"{column}_port")
+            before = f"{lock.devices[lock.ends[column][issued_leg]].name} port {port_name}"
+        moves.append(f"from {before} to {fabric.end(*now)}")
+    return ", and ".join(moves)
+
+
+def _replaced(fabric: Fabric, match: Match, leg: int) -> str:
+    issued = fabric.pins.lock.legs[match.issued_leg[leg]]
+    cable = fabric.legs.cable[leg]
+    needed = f"{words.number(fabric.cables.length[cable])} m of {fabric.parts[fabric.cables.part[cable]].name}"
+    if fabric.cables.segment[cable] and not issued.segment:
+        needed = "a cord, a trunk and a cord"
+    return f"is {issued.length_m} m of {issued.part}, and needs {needed}"
+
+
+def _optics(fabric: Fabric, match: Match, leg: int) -> str:
+    issued = fabric.pins.lock.legs[match.issued_leg[leg]]
+    modules = fabric.module_parts(*np.transpose(_ends(fabric, leg))).tolist()
+    has = dict.fromkeys(name for name in (issued.a_module, issued.b_module) if name)
+    needs = dict.fromkeys(fabric.parts[part].name for part in modules if part >= 0)
+    return f"has {words.listed(has) or 'none'}, and needs {words.listed(needs) or 'none'}"
+
+
+def _displaced(fabric: Fabric, _: Match, leg: int) -> str:
+    a, b = _ends(fabric, leg)
+    return f"in the way of a link from {fabric.end(*a)} to {fabric.end(*b)}"
+
+
+_EXAMPLES = {"moved": _moved, "replaced": _replaced, "optics": _optics, "displaced": _displaced}

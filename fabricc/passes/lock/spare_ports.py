@@ -27,10 +27,15 @@ def spoilt_cages(fabric: Fabric) -> frozenset[tuple[int, int]]:
     new = links.take(find_rows(link_ends, issued_ends) < 0)
     joined_cages = np.concatenate([fabric.cages(new.a_device, new.a_port), fabric.cages(new.b_device, new.b_port)])
     is_kept = lock.columns["cable"].through(set(fabric.cable_ids).__contains__, np.bool_)
+    names_parts = lock.columns["part"].through(bool, np.bool_)
+    name_of_part = np.array([*(part.name for part in fabric.parts), ""], object)
 
     spoilt: set[tuple[int, int]] = set()
     for end, device, port in (("a", issued.a_device, issued.a_port), ("b", issued.b_device, issued.b_port)):
-        lost = np.flatnonzero(~is_kept & (port >= 0))
-        lost = lost[np.isin(fabric.cages(device[lost], port[lost]), joined_cages)]
+        rows = np.flatnonzero((port >= 0) & (lock.ends[f"{end}_panel"] < 0))
+        rows = rows[np.isin(fabric.cages(device[rows], port[rows]), joined_cages)]
+        module_now = name_of_part[fabric.module_parts(device[rows], port[rows])]
+        issued_module = lock.columns[f"{end}_module"].through(str, object)[rows]
+        lost = rows[~is_kept[rows] | (names_parts[rows] & (module_now != issued_module))]
         spoilt.update(zip(lock.ends[end][lost].tolist(), fabric.ports.cage[port[lost]].tolist(), strict=True))
     return frozenset(spoilt)

@@ -1,119 +1,103 @@
-"""What can really be ordered for a link: an offer's parts, within the site's stock and its margin on reach."""
+"""What can really be ordered for a link: a fit's parts, within the site's stock and its margin on reach."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fabricc.design.floor import Floor, Trunk
-from fabricc.design.hardware import Generic
 from fabricc.ir.arrays import EPSILON, Floats, Ints
 from fabricc.ir.records import Part
-from fabricc.passes.media.offers import Fit
+from fabricc.passes.media.candidates import Fit
+from fabricc.passes.media.products import in_lengths, trunk_part, type_a
 
 
 class Sizes(NamedTuple):
-    """The lengths that can be ordered for one stretch of a link, shortest first, and the part that each is."""
+    """The lengths that can be ordered for one stretch of a link, shortest first, and the part that each is.
+
+    With lengths of 3, 5 and 10 m, runs of 3, 3.1 and 11 m are covered by sizes 0, 1 and 3, which is no size.
+    """
 
     lengths: tuple[float, ...]
-    parts: tuple[Part, ...]
+    parts: tuple[Part, ...]  # has one more at its end, for a run that no size covers
 
     def covering(self, runs: Floats) -> Ints:
-        """The shortest size that covers each run; one past the last if none does."""
         return np.searchsorted(self.lengths, runs - EPSILON)
 
     def ordered(self, runs: Floats) -> Floats:
+        """The length to order for each run; infinite if no size covers it."""
         return np.array([*self.lengths, np.inf])[self.covering(runs)]
-
-    def prices(self, runs: Floats) -> Floats:
-        return np.array([*map(price_of, self.parts, self.lengths), np.nan])[self.covering(runs)]
 
 
 class Kit(NamedTuple):
-    """`stretches` has one entry for a direct link, and cord, trunk and cord for one through panels."""
-
     fit: Fit
-    stretches: tuple[Sizes, ...]
+    stretches: tuple[Sizes, ...]  # one for a direct link; cord, trunk and cord for one through panels
     reach: float  # of its optics, less the margin
 
     @property
-    def longest(self) -> float:
-        """The longest run of a direct link."""
-        return max((n for n in self.stretches[0].lengths if n <= self.reach + EPSILON), default=-1.0)
+    def in_stock(self) -> bool:
+        return all(sizes.lengths for sizes in self.stretches)
 
     @property
-    def names(self) -> set[str]:
-        parts = (*self.fit.modules, *(part for sizes in self.stretches for part in sizes.parts))
-        return {part.name for part in parts if part}
+    def longest(self) -> float:
+        """The longest link that it can make."""
+        return min(self.reach, sum(sizes.lengths[-1] for sizes in self.stretches))
 
 
 def kit_of(fit: Fit | None, floor: Floor, trunk: Trunk | None) -> Kit | None:
-    """None if nothing of it is in stock, or it cannot pass through the trunk's panels."""
-    if fit is None:
+    """None if there is no cable for it, or it cannot pass through the trunk's panels."""
+    if fit is None or (trunk and not _passes_panels(fit)):
         return None
-    reach = min((module.reach for module in fit.modules if module), default=math.inf) * (1 - floor.reach_margin)
-    if trunk is None:
-        choices = [fit.cables]
-    elif fit.straight and min(fit.links_in_plug) == 1 and (fit.connector or "MPO").startswith("MPO"):
-        ends = zip(fit.links_in_plug, (trunk.cords[0], trunk.cords[-1]), strict=True)
-        a, b = (_cords(fit.cables if links > 1 else fit.straight, polarity) for links, polarity in ends)
-        choices = [a, (_trunk(fit, trunk),), b]
-    else:
+    cables_of_stretch = _cord_trunk_and_cord(fit, trunk) if trunk else [fit.cables]
+    if not all(cables_of_stretch):
         return None
-    stretches = tuple(_sizes(parts, floor) for parts in choices)
-    return Kit(fit, stretches, reach) if all(sizes.lengths for sizes in stretches) else None
+    rated_reach = min((module.reach for module in fit.modules if module), default=math.inf)
+    stretches = tuple(_sizes(cables, floor) for cables in cables_of_stretch)
+    return Kit(fit, stretches, rated_reach * (1 - floor.reach_margin))
 
 
-def price_of(part: Part, length: float = 0.0) -> float:
-    """NaN where no price is given."""
-    item, per_metre = part.item, getattr(part.item, "price_per_metre", 0) * length
-    price = item.optic_price if isinstance(item, Generic) and part.category == "transceiver" else item and item.price
-    return float(price) + per_metre if isinstance(price, float) else per_metre or math.nan
+def _passes_panels(fit: Fit) -> bool:
+    """A panel port takes the MPO fibre of one link."""
+    is_mpo = (fit.connector or "MPO").startswith("MPO")
+    return bool(fit.straight) and is_mpo and min(fit.links_in_plug) == 1
 
 
-def _sizes(parts: Sequence[Part], floor: Floor) -> Sizes:
-    """A later part serves only where the earlier ones are too short; but any size that is in stock is used."""
-    found: dict[float, Part] = {}
-    for part in parts:
-        stock, covered = floor.stock_of(part.medium), max(found, default=0.0)
-        part = _stocked(part, stock.lengths) if stock else part
-        found = {length: part for length in part.lengths if stock or length > covered} | found
-    return Sizes(tuple(sorted(found)), tuple(found[length] for length in sorted(found)))
+def _cord_trunk_and_cord(fit: Fit, trunk: Trunk) -> list[tuple[Part, ...]]:
+    lengths = {length for fibre in fit.straight if fibre.generic for length in fibre.lengths}
+    between_panels = trunk_part(trunk, fit.straight[0].medium, fit.connector, tuple(sorted(lengths)))
+    a_cords = _cords(fit, fit.links_in_plug[0], trunk.cords[0])
+    b_cords = _cords(fit, fit.links_in_plug[1], trunk.cords[-1])
+    return [a_cords, (between_panels,), b_cords]
 
 
-def _stocked(part: Part, stock: Sequence[float]) -> Part:
-    """A generic cable comes in any length up to its reach."""
-    if part.generic:
-        lengths = tuple(length for length in stock if length <= part.reach + EPSILON)
-    else:
-        lengths = tuple(length for length in part.lengths if any(abs(length - size) < 1e-6 for size in stock))
-    codes = dict(zip(part.lengths, part.order_codes, strict=False))
-    codes_kept = tuple(codes[length] for length in lengths) if codes else ()
-    return replace(part, lengths=lengths, order_codes=codes_kept, reach=max(lengths, default=0.0))
-
-
-def _cords(fibres: tuple[Part, ...], polarity: str) -> tuple[Part, ...]:
-    """The catalogue's fibres are type B."""
+def _cords(fit: Fit, links_in_plug: int, polarity: str) -> tuple[Part, ...]:
+    fibres = fit.cables if links_in_plug > 1 else fit.straight
     if polarity == "b":
         return fibres
-    generic = (part for part in fibres if part.generic)
-    return tuple(replace(p, name=f"{p.name} type A", description=f"{p.description}, type A") for p in generic)
+    return tuple(type_a(fibre) for fibre in fibres if fibre.generic)
 
 
-def _trunk(fit: Fit, trunk: Trunk) -> Part:
-    medium, lengths = fit.straight[0].medium, sorted({n for part in fit.straight if part.generic for n in part.lengths})
-    shape = f"{trunk.connectors} x {fit.connector or 'MPO-12'}"
-    kind = f"type {trunk.polarity.upper()} {'pinned' if trunk.pinned else 'unpinned'}"
-    return Part(
-        f"generic {medium} trunk {shape} {kind}",
-        "cable",
-        medium,
-        f"Trunk, {shape}, {kind}",
-        max(lengths, default=0.0),
-        trunk,
-        True,
-        trunk.connectors,
-        tuple(lengths),
-    )
+def _sizes(cables: Sequence[Part], floor: Floor) -> Sizes:
+    """A later cable serves only where the earlier ones are too short; but any size that is in stock is used."""
+    stock = floor.stock_of(cables[0].medium)
+    if stock:
+        cables = [_stocked(cable, stock.lengths) for cable in cables]
+    part_of_length: dict[float, Part] = {}
+    for cable in cables:
+        covered = max(part_of_length, default=0.0)
+        for length in cable.lengths:
+            if stock or length > covered:
+                part_of_length.setdefault(length, cable)
+    lengths = tuple(sorted(part_of_length))
+    parts = [part_of_length[length] for length in lengths]
+    return Sizes(lengths, (*parts, parts[-1] if parts else cables[0]))
+
+
+def _stocked(cable: Part, stock: Sequence[float]) -> Part:
+    """A generic cable comes in any length up to its reach."""
+    if cable.generic:
+        lengths = [length for length in stock if length <= cable.reach + EPSILON]
+    else:
+        lengths = [length for length in cable.lengths if any(abs(length - size) < 1e-6 for size in stock)]
+    return in_lengths(cable, tuple(lengths))
