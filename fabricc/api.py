@@ -74,10 +74,13 @@ def compile_file(path: str | os.PathLike[str], params: Mapping[str, object] | No
     return CompiledFabric(_guarded(lambda: compile_path(Path(path), params)))
 
 
-def compile_text(text: str, params: Mapping[str, object] | None = None, *, name: str = "design.fab") -> CompiledFabric:
-    """`name` stands for the file: in messages, and as the place that imports are relative to."""
-    source = Source(name, normalise_line_ends(text))
-    return CompiledFabric(_guarded(lambda: compile_source(source, params)))
+def compile_text(text: str, params: Mapping[str, object] | None = None, *, name: str | None = None) -> CompiledFabric:
+    """`name` stands for the file: in messages, as the place that imports are relative to, and for its lock.
+
+    With no `name`, no lock is obeyed.
+    """
+    source = Source("design.fab" if name is None else name, normalise_line_ends(text))
+    return CompiledFabric(_guarded(lambda: compile_source(source, params, locked=name is not None)))
 
 
 def _guarded(work: Callable[[], T]) -> T:

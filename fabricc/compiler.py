@@ -11,13 +11,15 @@ from fabricc.checks import run_checks
 from fabricc.design.design import Design, read_design
 from fabricc.diagnostics import Diagnostic, Fault, Log, Source, error, limits, read_source
 from fabricc.diagnostics.source import TooLarge
+from fabricc.inputs.lock import NO_LOCK, lock_beside
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.expand import expand_units
-from fabricc.passes.forecast import check_forecast
 from fabricc.passes.labels import check_labels
+from fabricc.passes.lock.concessions import concessions
 from fabricc.passes.lock.keep_cables import keep_cables
+from fabricc.passes.lock.recognise import recognise_devices, recognise_nodes
 from fabricc.passes.lock.spare_ports import disturbed, spoilt_cages
 from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media
@@ -25,14 +27,15 @@ from fabricc.passes.name import name_devices
 from fabricc.passes.omit import leave_out
 from fabricc.passes.order import networks_in_order, stands_over_pdus
 from fabricc.passes.overrides import governing, set_models
-from fabricc.passes.pins import attach, pin_devices, pin_nodes, read_pins, size_and_wire
 from fabricc.passes.place.devices import place_nodes, place_switches
 from fabricc.passes.place.panels import add_panels
 from fabricc.passes.place.pdus import add_pdus, racks_needing_pdus
 from fabricc.passes.place.sheets import name_hosts
 from fabricc.passes.place.stated import check_selectors
+from fabricc.passes.ports.assign import assign_ports
 from fabricc.passes.route import route_links
-from fabricc.passes.wire.hand_links import add_hand_links
+from fabricc.passes.shape import check_link_limit, shape_network
+from fabricc.passes.shape.hand_links import add_hand_links
 
 Progress = Callable[[str], None]
 _SEVERITIES = ("error", "warning", "note")
@@ -47,6 +50,11 @@ class Compilation(NamedTuple):
     @property
     def failed(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+
+    @property
+    def obstacles(self) -> list[Diagnostic]:
+        """The errors that `allow moved-cable` would not remove."""
+        return [found for found in self.diagnostics if found.severity == "error" and found.code != "moved-cable"]
 
 
 def quietly(step: str) -> None:
@@ -63,18 +71,41 @@ def compile_path(path: Path, params: Mapping[str, object] | None = None, progres
 
 
 def compile_source(
-    source: Source, params: Mapping[str, object] | None = None, progress: Progress = quietly
+    source: Source, params: Mapping[str, object] | None = None, progress: Progress = quietly, *, locked: bool = True
 ) -> Compilation:
-    log, fabric = Log(), None
+    """If `locked`, the source's name is a path, and a lock beside it is obeyed."""
+    log = Log()
     progress("reading the design")
     with log.recovering():
         if design := read_design(source, {name: str(value) for name, value in (params or {}).items()}, log):
-            fabric = build_fabric(design, read_pins(design), log, progress)
+            lock = lock_beside(Path(source.name)) if locked else NO_LOCK
+            return _compile_within_lock(design, Pins(lock=lock), log.diagnostics, progress)
+    return Compilation(None, _in_order(log.diagnostics))
+
+
+def _compile_within_lock(design: Design, pins: Pins, earlier: list[Diagnostic], progress: Progress) -> Compilation:
+    """A design that is sound with no lock is sound under one: the lock gives way as far as that takes."""
+    first = _compile(design, pins, earlier, progress)
+    if not pins.lock or not first.obstacles or _compile(design, Pins(), earlier, progress).failed:
+        return first
+    for concession in concessions(pins):
+        other = _compile(design, concession.pins, earlier, progress)
+        if not other.obstacles:
+            return Compilation(other.fabric, [*other.diagnostics, concession.explained(first.obstacles[0])])
+    return first
+
+
+def _compile(design: Design, pins: Pins, earlier: list[Diagnostic], progress: Progress) -> Compilation:
+    log = Log(earlier)
+    fabric = None
+    with log.recovering():
+        fabric = build_fabric(design, pins, log, progress)
     progress("checking")
-    diagnostics = run_checks(fabric, log.diagnostics) if fabric else log.diagnostics
-    return Compilation(
-        fabric, sorted(diagnostics, key=lambda d: (_SEVERITIES.index(d.severity), d.file or "", d.line or 0))
-    )
+    return Compilation(fabric, _in_order(run_checks(fabric, log.diagnostics) if fabric else log.diagnostics))
+
+
+def _in_order(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    return sorted(diagnostics, key=lambda found: (_SEVERITIES.index(found.severity), found.file or "", found.line or 0))
 
 
 def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quietly) -> Fabric:
@@ -93,19 +124,18 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     fabric = Fabric(design, design.networks, pins, broken=design.broken)
     fabric = expand_units(fabric)
     fabric = set_models(fabric, 0, log)
-    check_forecast(fabric)
+    check_link_limit(fabric)
     progress("placing nodes")
-    fabric = place_nodes(pin_nodes(fabric), log)
+    fabric = place_nodes(recognise_nodes(fabric), log)
     fabric = add_asbuilt(fabric, log)
     progress("sizing and wiring")
     fabric = _add_networks_and_pdus(fabric, log)
     governing(fabric, "model", log)  # now that all exists, reports the `set`s that select nothing
     fabric = add_hand_links(fabric, log)
     fabric = leave_out(fabric, log)
-    if design.attachments:
-        fabric = leave_out(attach(fabric, log), log)
+    fabric = assign_ports(fabric, log)
     _require_devices(fabric, log)
-    fabric = add_panels(pin_devices(fabric), log)
+    fabric = add_panels(fabric, log)
     fabric = name_devices(fabric, name_hosts(fabric, log), log)
     check_labels(fabric, log)
     check_selectors(fabric, log)
@@ -124,7 +154,7 @@ def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:
     racks = racks_needing_pdus(fabric)
     while True:
         attempt = Log()
-        done = _add_networks(add_pdus(fabric, racks, attempt), order[first_late:], attempt)
+        done = _add_networks(recognise_devices(add_pdus(fabric, racks, attempt)), order[first_late:], attempt)
         needing = np.flatnonzero(np.bincount(np.concatenate([racks, racks_needing_pdus(done)])))
         if len(needing) == len(racks):
             for diagnostic in attempt.diagnostics:
@@ -135,11 +165,10 @@ def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:
 
 def _add_networks(fabric: Fabric, order: Sequence[int], log: Log) -> Fabric:
     for index in order:
-        network = fabric.networks[index]
-        whole = replace(fabric, broken=fabric.broken | {network.name, *(tier.role for tier in network.tiers)})
+        shaped = fabric.with_broken([index])
         with log.recovering():
-            whole = place_switches(size_and_wire(fabric, index, log), index, log)
-        fabric = whole
+            shaped = place_switches(shape_network(fabric, index, log), index, log)
+        fabric = shaped
     return fabric
 
 

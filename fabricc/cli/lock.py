@@ -10,9 +10,8 @@ from fabricc.cli.designs import add_design_arguments, compile_design, fabric_des
 from fabricc.cli.terminal import progress, show_diagnostics
 from fabricc.diagnostics import Log, words
 from fabricc.field.lock.issue import issue
-from fabricc.inputs.lock import Lock, lock_text
+from fabricc.inputs.lock import Lock, lock_path, lock_text
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.pins import lock_path
 
 _MOVED = "moved-cable"
 

@@ -72,9 +72,11 @@ class Fault(Exception):
 
 
 class Log:
-    def __init__(self) -> None:
+    def __init__(self, earlier: Iterable[Diagnostic] = ()) -> None:
         self.diagnostics: list[Diagnostic] = []
         self._seen: set[tuple[str, str, str]] = set()
+        for diagnostic in earlier:
+            self.add(diagnostic)
 
     def add(self, diagnostic: Diagnostic) -> None:
         key = (diagnostic.code, diagnostic.message, repr(diagnostic.span))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -40,6 +41,11 @@ class Device(NamedTuple):
     rack: str = ""
     u: str = ""
     height: str = ""
+
+    @property
+    def network(self) -> str:
+        """That of a switch which a tier made; else empty."""
+        return self.device.partition(".")[0] if self.kind == "switch" and self.device.endswith("]") else ""
 
 
 class Leg(NamedTuple):
@@ -142,6 +148,16 @@ def _line(row: Sequence[str]) -> str:
     if plain and '"' not in line and "\n" not in line:
         return line + "\n"
     return ",".join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
+
+
+def lock_path(design: Path) -> Path:
+    return design.parent / f"{design.name.removesuffix('.fab')}.lock"
+
+
+def lock_beside(design: Path) -> Lock:
+    """NO_LOCK if the design has none."""
+    path = lock_path(design)
+    return read_lock(path) if os.path.lexists(path) else NO_LOCK
 
 
 def read_lock(path: Path) -> Lock:

@@ -1,6 +1,6 @@
 """The Fabric: what the passes build, and all that analyses, checks and back ends read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,8 @@ from fabricc.ir.floor import Site
 from fabricc.ir.pins import Pins
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Breach, Part, Role, Rule
-from fabricc.ir.tables import Cables, Devices, Legs, Links, Modules, Units
+from fabricc.ir.tables import Cables, Devices, Edges, Legs, LinkKind, Links, Modules, Units
+from fabricc.ir.zones import Zone
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,8 @@ class Fabric:
     names: Sequence[str] = ()  # of the devices; as-built ones come named, and the naming pass fills in the rest
     site: Site = field(default_factory=Site)
     rules: tuple[Rule, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    edges: Edges = field(default_factory=Edges.of)
     links: Links = field(default_factory=Links.of)
     parts: tuple[Part, ...] = ()
     cables: Cables = field(default_factory=Cables.of)
@@ -44,7 +47,7 @@ class Fabric:
     fixed_cable_ids: dict[int, str] = field(default_factory=dict)  # by cable; from a lock or an as-built table
     breaches: tuple[Breach, ...] = ()  # how it departs from its lock
     displaced: frozenset[int] = frozenset()  # devices that lost a link when its far port was taken or omitted
-    closed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # `port_keys` omitted, or left by a `link`
+    omitted_ports: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # as `port_keys`
     broken: frozenset[str] = frozenset()  # names of what could not be compiled, its errors already reported
 
     def with_model(self, model: Model) -> tuple["Fabric", int]:
@@ -65,6 +68,27 @@ class Fabric:
             raise Fault(error("limit", message, role.span))
         return grown
 
+    def with_zone(self, zone: Zone) -> tuple["Fabric", int]:
+        return replace(self, zones=(*self.zones, zone)), len(self.zones)
+
+    def with_edges(self, rule: Rule, count: int, **columns: Any) -> "Fabric":
+        self.make_room(rule.span, links=count)
+        edges = self.edges + Edges.of(count, rule=len(self.rules), **columns)
+        return replace(self, rules=(*self.rules, rule), edges=edges)
+
+    def with_broken(self, networks: Iterable[int]) -> "Fabric":
+        """Marks networks that could not be compiled, so that nothing reports what follows from that."""
+        names = set(self.broken)
+        for network in (self.networks[index] for index in networks):
+            names |= {network.name, *(tier.role for tier in network.tiers)}
+        return replace(self, broken=frozenset(names))
+
+    @cached_property
+    def written_edges(self) -> Flags:
+        """For each edge, whether a `link` statement made it."""
+        is_imported = np.array([rule.imported for rule in self.rules], np.bool_)[self.edges.rule]
+        return np.isin(self.edges.kind, (LinkKind.HAND, LinkKind.OUTSIDE)) & ~is_imported
+
     def with_links(self, rule: Rule, count: int, **columns: Any) -> "Fabric":
         self.make_room(rule.span, links=count)
         links = self.links + Links.of(count, rule=len(self.rules), **columns)
@@ -74,7 +98,7 @@ class Fabric:
         """Raises `limit` if so many more would be too many. Call it before making their arrays."""
         totals = (
             (len(self.devices) + devices, limits.DEVICES, "devices"),
-            (len(self.links) + links, limits.LINKS, "links"),
+            (max(len(self.links), len(self.edges)) + links, limits.LINKS, "links"),
         )
         for total, limit, noun in totals:
             if total > limit:

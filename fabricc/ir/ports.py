@@ -15,6 +15,11 @@ def port_keys(device: Ints, port: Ints) -> Ints:
     return (device.astype(np.int64) << 32) + port
 
 
+def split_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """The devices and ports of some `port_keys`."""
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
 class Mode(NamedTuple):
     """A port group of a model run at one split. Its ports are adjacent rows from `start`, cage by cage."""
 
@@ -82,6 +87,16 @@ class Ports:
 
     def mode_of(self, port: int) -> Mode:
         return self.modes[int(self.mode[port])]
+
+    def in_number_order(self, mode: Mode) -> Ints:
+        """A mode's ports as selectors count them."""
+        ports = np.arange(mode.start, mode.start + mode.size)
+        return ports[np.argsort(self.number[ports], kind="stable")]
+
+    @cached_property
+    def places(self) -> list[tuple[int, int]]:
+        """The cage and mode of each port, for loops that ask for one at a time."""
+        return list(zip(self.cage.tolist(), self.mode.tolist(), strict=True))
 
     @cached_property
     def label(self) -> list[str]:

@@ -85,6 +85,7 @@ class Devices(Table):
     built: Flags = column(np.bool_, True)
     rack: Ints = column(np.int32, -1)
     u: Ints = column(np.int16, 0)  # its lowest rack unit, from 1; 0 if it takes none
+    in_lock: Ints = column(np.int32, -1)  # its row among the lock's devices, if it has been issued
 
 
 class LinkKind(IntEnum):
@@ -103,19 +104,37 @@ class LengthSource(IntEnum):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Links(Table):
-    """Port to port. End a is the lower one. Ports are rows of `Fabric.ports`; `rule` is into `Fabric.rules`."""
+class Connections(Table):
+    """What edges and links share. Ports are rows of `Fabric.ports`, and `rule` is into `Fabric.rules`.
+
+    End a gives a link's cable its ID. Where one end is lower than the other, it is end a.
+    """
 
     network: Ints = column(np.int16)
     rule: Ints = column(np.int32)
     kind: Ints = column(np.int8, LinkKind.TIER)
     a_device: Ints = column(np.int32)
-    a_port: Ints = column(np.int32)
+    a_port: Ints = column(np.int32, -1)
     b_device: Ints = column(np.int32)
-    b_port: Ints = column(np.int32)
+    b_port: Ints = column(np.int32, -1)
     gbps: Floats = column(np.float64)
     rail: Ints = column(np.int16, 0)
     plane: Ints = column(np.int16, 0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Edges(Connections):
+    """Links to be. Each end has either a port that the design states, or a zone in which the allocator finds one."""
+
+    a_zone: Ints = column(np.int32, -1)
+    b_zone: Ints = column(np.int32, -1)
+    unpinned_leaf: Ints = column(np.int32, -1)  # of a node's edge: its `b_device` if there were no pins
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Links(Connections):
+    """Port to port."""
+
     built: Flags = column(np.bool_, True)
     route: Floats = column(np.float64, 0.0)  # metres from port to port, allowances included
     source: Ints = column(np.int8, LengthSource.ASSUMED)

@@ -1,10 +1,11 @@
-"""`omit`: marks what is planned but not built. It moves nothing."""
+"""`omit`: marks the units, devices and ports that are planned but not built. It moves nothing."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints, distinct
 from fabricc.ir.fabric import Fabric
@@ -14,61 +15,58 @@ from fabricc.passes.select import PortSelection, names_devices, select_devices, 
 
 
 def leave_out(fabric: Fabric, log: Log) -> Fabric:
-    """Works from the design each time, so it can be run again once more links exist."""
     if not fabric.design.omissions:
         return fabric
-    units, devices = np.ones(len(fabric.units), np.bool_), np.ones(len(fabric.devices), np.bool_)
-    ports: list[Ints] = []
+    unit_is_built = np.ones(len(fabric.units), np.bool_)
+    device_is_built = np.ones(len(fabric.devices), np.bool_)
+    omitted_ports = [fabric.omitted_ports]
     for selector in fabric.design.omissions:
-        owners = selector._replace(levels=selector.levels[:-1])
         with log.recovering():
-            if (chosen := select_units(fabric, selector)) is not None:
-                units[chosen] = False
-            elif owners.levels and not names_devices(fabric, selector) and names_devices(fabric, owners):
-                ports += _keys(fabric, select_ports(fabric, selector))
+            if (units := select_units(fabric, selector)) is not None:
+                unit_is_built[units] = False
+            elif _names_ports(fabric, selector):
+                omitted_ports += _port_keys(fabric, select_ports(fabric, selector))
             else:
-                devices[select_devices(fabric, selector)] = False
-    parents = np.maximum(fabric.units.parent, 0)
-    while (units & ~units[parents]).any():
-        units &= units[parents]
-    devices &= _in_built_units(fabric, units)
-    housed = np.isin(fabric.devices.rack, fabric.devices.rack[devices & ~fabric.of_kind("pdu")])
-    devices &= housed | ~fabric.of_kind("pdu")
-    links = fabric.links
-    built = devices[links.a_device] & devices[links.b_device]
-    if ports:
-        closed = np.concatenate(ports)
-        at_a = np.isin(port_keys(links.a_device, links.a_port), closed)
-        at_b = np.isin(port_keys(links.b_device, links.b_port), closed)
-        built &= ~(at_a | at_b)
-        displaced = fabric.displaced | set(links.a_device[at_b & ~at_a].tolist())
-        fabric = replace(fabric, closed=np.union1d(fabric.closed, closed), displaced=displaced)
+                device_is_built[select_devices(fabric, selector)] = False
+
+    parent = np.maximum(fabric.units.parent, 0)
+    while (unit_is_built & ~unit_is_built[parent]).any():
+        unit_is_built &= unit_is_built[parent]
+    device_is_built &= _in_built_units(fabric, unit_is_built)
+    # A rack that holds nothing else has no PDUs.
+    is_pdu, rack = fabric.of_kind("pdu"), fabric.devices.rack
+    device_is_built[is_pdu] &= np.isin(rack[is_pdu], rack[device_is_built & ~is_pdu])
     return replace(
         fabric,
-        units=fabric.units.changed(built=units),
-        devices=fabric.devices.changed(built=devices),
-        links=links.changed(built=built),
+        units=fabric.units.changed(built=unit_is_built),
+        devices=fabric.devices.changed(built=device_is_built),
+        omitted_ports=np.concatenate(omitted_ports),
     )
 
 
-def _keys(fabric: Fabric, selection: PortSelection) -> Iterator[Ints]:
+def _names_ports(fabric: Fabric, selector: Selector) -> bool:
+    owners = selector._replace(levels=selector.levels[:-1])
+    return bool(owners.levels) and not names_devices(fabric, selector) and names_devices(fabric, owners)
+
+
+def _port_keys(fabric: Fabric, selection: PortSelection) -> Iterator[Ints]:
     """A switch's ports are counted at whatever split they run at."""
-    ports, models = fabric.ports, fabric.devices.model[selection.devices]
-    for model in distinct(models):
+    ports, model_of_device = fabric.ports, fabric.devices.model[selection.devices]
+    for model in distinct(model_of_device):
         modes = [mode for mode in ports.modes if mode.model == model and mode.group.name == selection.group.name]
-        rows = np.concatenate([mode.start + np.arange(mode.size) for mode in modes])
-        chosen = rows[np.isin(ports.number[rows], selection.group.indices(int(ports.number[rows].max())))]
-        yield port_keys(selection.devices[models == model, None], chosen).ravel()
+        in_group = np.concatenate([mode.start + np.arange(mode.size) for mode in modes])
+        numbers = ports.number[in_group]
+        chosen = in_group[np.isin(numbers, selection.group.indices(int(numbers.max())))]
+        yield port_keys(selection.devices[model_of_device == model, None], chosen).ravel()
 
 
-def _in_built_units(fabric: Fabric, units: Flags) -> Flags:
-    """A switch `per` hall, row or rack lies in an omitted unit when all that is below it does."""
-    built, links = units[fabric.devices.unit], fabric.links
-    built[fabric.of_kind("pdu")] = True
-    for role in fabric.roles:
-        if role.kind == "switch" and role.count and fabric.devices.home[role.start] >= 0:
-            below = fabric.devices.role[links.b_device] == fabric.devices.role[role.start]
-            below &= links.kind == LinkKind.TIER
-            cells = fabric.devices.cell[links.b_device[below & built[links.a_device]]]
-            built[role.rows] &= np.isin(fabric.devices.cell[role.rows], cells)
-    return built
+def _in_built_units(fabric: Fabric, unit_is_built: Flags) -> Flags:
+    """By device. A switch `per` hall, row or rack lies in an omitted unit when all that is below its cell does."""
+    devices, edges = fabric.devices, fabric.edges
+    is_built = unit_is_built[devices.unit] | fabric.of_kind("pdu")
+    for number, role in enumerate(fabric.roles):
+        if role.kind == "switch" and role.count and devices.home[role.start] >= 0:
+            is_downlink = (devices.role[edges.b_device] == number) & (edges.kind == LinkKind.TIER)
+            cells_in_use = devices.cell[edges.b_device[is_downlink & is_built[edges.a_device]]]
+            is_built[role.rows] &= np.isin(devices.cell[role.rows], cells_in_use)
+    return is_built

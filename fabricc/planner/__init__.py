@@ -52,7 +52,7 @@ def plan(
 
 def _compiled(kit: Kit, layout: Layout, source: Source) -> Candidate | str:
     """The candidate, or why it is not sound."""
-    compilation = compile_source(source)
+    compilation = compile_source(source, locked=False)
     if compilation.failed or not compilation.fabric:
         first = compilation.diagnostics[0]
         return f"{first.message} ({first.label})" if first.label else first.message

@@ -9,7 +9,7 @@ from fabricc.field.lock.sightings import End, Sighting
 from fabricc.inputs.lock import ENDS, UNNAMED, Leg, Lock
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.pins import Pins
-from fabricc.passes.lock.issued import port_names
+from fabricc.passes.lock.issued import current_devices, port_names
 
 
 def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str]) -> Lock:
@@ -38,7 +38,7 @@ def lock_as_found(fabric: Fabric, seen: Sequence[Sighting], params: Sequence[str
 def _earlier_legs(fabric: Fabric) -> Iterator[Leg]:
     """The legs of the present lock, by the identities that their devices have now."""
     if lock := fabric.pins.lock:
-        heirs = zip(lock.devices, fabric.pins.heirs.tolist(), strict=True)
+        heirs = zip(lock.devices, current_devices(fabric).tolist(), strict=True)
         now = {"": ""} | {device.device: fabric.identities[heir] for device, heir in heirs if heir >= 0}
         for leg in lock.legs:
             if all(getattr(leg, end) in now for end in ENDS):

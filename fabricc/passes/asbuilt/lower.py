@@ -17,13 +17,14 @@ from fabricc.ir.arrays import Ints, distinct, shared
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Role, RoleKind, Rule
-from fabricc.ir.tables import Devices, LinkKind, Links
+from fabricc.ir.tables import Devices, Edges, LinkKind
 from fabricc.passes.asbuilt.cables import Tables
 from fabricc.passes.asbuilt.models import KnownModels, fit_models
 from fabricc.passes.asbuilt.networks import protocols
 from fabricc.passes.asbuilt.racks import add_racks
 from fabricc.passes.asbuilt.site import Installation
 from fabricc.passes.asbuilt.survey import survey
+from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.overrides import governing
 
 _MOST_GROUPS = 2_000  # of networks, or of roles
@@ -60,7 +61,7 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
     tables = Tables(span, imported=True, wires=pieces.wires, ends=piece_ends, link_ends=ends[owners])
     fabric = _add_links(fabric, site, ends, tables, log)
     _refuse_set_models(fabric, rows)
-    return _with_rails(fabric)
+    return recognise_devices(_with_rails(fabric))
 
 
 def _read(fabric: Fabric, log: Log) -> Cabling:
@@ -150,7 +151,7 @@ def _add_links(fabric: Fabric, site: Installation, rows: Ints, tables: Tables, l
     for end in twice[np.argsort(code[twice], kind="stable")][:_MOST_CITED].tolist():
         rule[end // 2] = len(rules)
         rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or tables.span, imported=True))
-    links = Links.of(
+    edges = Edges.of(
         len(network),
         network=network,
         rule=rule,
@@ -160,7 +161,7 @@ def _add_links(fabric: Fabric, site: Installation, rows: Ints, tables: Tables, l
         plane=[wire.plane for wire in site.wires],
         **ends,
     )
-    return replace(fabric, rules=tuple(rules), links=fabric.links + links)
+    return replace(fabric, rules=tuple(rules), edges=fabric.edges + edges)
 
 
 def _kinds(fabric: Fabric, site: Installation, network: Ints, a: Ints, b: Ints) -> Any:
@@ -197,7 +198,7 @@ def _refuse_set_models(fabric: Fabric, rows: Ints) -> None:
 
 def _with_rails(fabric: Fabric) -> Fabric:
     """A switch is on a rail or plane if all below it is."""
-    links, size = fabric.links, len(fabric.devices)
+    links, size = fabric.edges, len(fabric.devices)
     climbs = np.flatnonzero((links.kind == LinkKind.HAND) & (fabric.levels[links.b_device] > 0))
     found = {name: shared(links.b_device[climbs], getattr(links, name)[climbs], size, 0) for name in ("rail", "plane")}
     return replace(fabric, devices=fabric.devices.changed(**found))

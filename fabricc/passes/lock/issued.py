@@ -7,6 +7,7 @@ import numpy as np
 from fabricc.inputs.lock import KINDS
 from fabricc.ir.arrays import Ints, distinct, factorize
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import value_at
 from fabricc.ir.tables import LinkKind, Table, column
 
 KIND_OF_WORD = dict(
@@ -16,7 +17,7 @@ KIND_OF_WORD = dict(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Issued(Table):
-    """Links as the lock has them. A device or port that the design lacks is -1; `b_was` is into the lock's devices."""
+    """Links as the lock has them. A device or port that the design lacks is -1."""
 
     kind: Ints = column(np.int8)
     segment: Ints = column(np.int32)
@@ -24,12 +25,16 @@ class Issued(Table):
     a_port: Ints = column(np.int64)
     b_device: Ints = column(np.int64)
     b_port: Ints = column(np.int64)
-    b_was: Ints = column(np.int64)
+    b_in_lock: Ints = column(np.int64)  # end b's row among the lock's devices
 
 
 def current_devices(fabric: Fabric) -> Ints:
     """For each device of the lock, its row in the Fabric; -1 if it is gone, or is not made yet."""
-    return fabric.pins.heirs.clip(-1)
+    in_lock = fabric.devices.in_lock
+    recognised = np.flatnonzero(in_lock >= 0)
+    devices = np.full(len(fabric.pins.lock.devices), -1)
+    devices[in_lock[recognised]] = recognised
+    return devices
 
 
 def issued_legs(fabric: Fabric) -> Issued:
@@ -43,7 +48,7 @@ def issued_legs(fabric: Fabric) -> Issued:
         a_port=a_port,
         b_device=b_device,
         b_port=b_port,
-        b_was=lock.ends["b"],
+        b_in_lock=lock.ends["b"],
     )
 
 
@@ -53,16 +58,30 @@ def issued_links(fabric: Fabric, *kinds: LinkKind) -> Issued:
     return legs.take((legs.segment <= 1) & np.isin(legs.kind, kinds))
 
 
+def pinned_links(fabric: Fabric, *kinds: LinkKind) -> Issued:
+    """The issued links of these kinds whose switches and ports are to be kept."""
+    links, pins = issued_links(fabric, *kinds), fabric.pins
+    if not pins.rewired:
+        return links
+    is_rewired = np.array([device.network in pins.rewired for device in pins.lock.devices], np.bool_)
+    return links.take(~is_rewired[links.b_in_lock])
+
+
 def located(fabric: Fabric, end: str) -> tuple[Ints, Ints]:
-    """The device and port at one end of each of the lock's legs."""
+    """The device and port at one end of each of the lock's legs. `end` is one of the lock's `ENDS`."""
     lock = fabric.pins.lock
-    device, (texts, codes) = np.append(fabric.pins.heirs, -1)[lock.ends[end]].clip(-1), lock.columns[f"{end}_port"]
-    model, port = np.append(fabric.devices.model, -1)[device], np.full(len(device), -1)
-    known = {(fabric.ports.mode_of(row).model, text): row for row, text in enumerate(port_names(fabric))}
-    rows = np.flatnonzero(model >= 0)
-    pair, first = factorize(model[rows], codes[rows])
-    examples = zip(model[rows[first]].tolist(), codes[rows[first]].tolist(), strict=True)
-    port[rows] = np.array([known.get((which, texts[code]), -1) for which, code in examples], np.int64)[pair]
+    device = value_at(current_devices(fabric), lock.ends[end])
+    port = np.full(len(device), -1)
+    legs = np.flatnonzero(device >= 0)
+    if not len(legs):
+        return device, port
+    names, name_of_leg = lock.columns[f"{end}_port"]
+    port_named = {(fabric.ports.mode_of(row).model, name): row for row, name in enumerate(port_names(fabric))}
+    # Each distinct model and port name is looked up once.
+    model, name = fabric.devices.model[device[legs]], name_of_leg[legs]
+    pair, first = factorize(model, name)
+    pairs = zip(model[first].tolist(), name[first].tolist(), strict=True)
+    port[legs] = np.array([port_named.get((its_model, names[code]), -1) for its_model, code in pairs])[pair]
     return device, port
 
 

@@ -1,73 +1,85 @@
-"""Finds which device of the design each device of the lock has become."""
+"""Finds which device of the design each device of the lock has become, and notes it in `Devices.in_lock`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from fabricc.inputs.lock import Device
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.records import Role
+from fabricc.passes.lock.issued import current_devices
 
-AWAITED, GONE = -1, -2
 _INDEX = re.compile(r"\[([^\]]*)\]")
 
 
-def keep_nodes(fabric: Fabric) -> Fabric:
-    heirs = np.full(len(fabric.pins.lock.devices), AWAITED)
-    fabric = recognise_devices(replace(fabric, pins=replace(fabric.pins, heirs=heirs)))
-    fabric = with_heirs(fabric, _regrouped(fabric))
-    # Imported nodes are yet to come.
-    return give_up(fabric, lambda device: device.kind == "node" and not fabric.design.asbuilt)
-
-
 def recognise_devices(fabric: Fabric) -> Fabric:
-    """Each device that is still awaited becomes the one of the same identity, if no other has."""
-    heirs, devices = fabric.pins.heirs, fabric.pins.lock.devices
-    claimed = set(heirs.tolist())
-    rows = {identity: row for row, identity in enumerate(fabric.identities) if row not in claimed}
-    awaited = np.flatnonzero(heirs == AWAITED).tolist()
-    return with_heirs(fabric, {was: rows[devices[was].device] for was in awaited if devices[was].device in rows})
+    """By identity, such as `su[2].dgx[5]`. It is called whenever devices have been added."""
+    issued = fabric.pins.lock.devices
+    awaited = {issued[row].device: row for row in np.flatnonzero(current_devices(fabric) < 0).tolist()}
+    if not awaited:
+        return fabric
+    unknown = np.flatnonzero(fabric.devices.in_lock < 0).tolist()
+    identities = fabric.identities
+    found = {device: awaited.pop(identities[device]) for device in unknown if identities[device] in awaited}
+    return recognised_as(fabric, found)
 
 
-def give_up(fabric: Fabric, is_overdue: Callable[[Device], bool]) -> Fabric:
-    """Frees the places of the devices that would have been found by now."""
-    devices, awaited = fabric.pins.lock.devices, np.flatnonzero(fabric.pins.heirs == AWAITED).tolist()
-    return with_heirs(fabric, {was: GONE for was in awaited if is_overdue(devices[was])})
+def recognised_as(fabric: Fabric, row_in_lock: Mapping[int, int]) -> Fabric:
+    """`row_in_lock` is by device."""
+    if not row_in_lock:
+        return fabric
+    in_lock = fabric.devices.in_lock.copy()
+    in_lock[list(row_in_lock)] = list(row_in_lock.values())
+    return replace(fabric, devices=fabric.devices.changed(in_lock=in_lock))
 
 
-def with_heirs(fabric: Fabric, found: Mapping[int, int]) -> Fabric:
-    heirs = fabric.pins.heirs.copy()
-    heirs[list(found)] = list(found.values())
-    return replace(fabric, pins=replace(fabric.pins, heirs=heirs))
+def recognise_nodes(fabric: Fabric) -> Fabric:
+    """Nodes whose declaration has a new name, or has been put into other units, are still the same nodes.
 
-
-def place_of(device: Device) -> tuple[str, int, int, int]:
-    return device.hall, int(device.row), int(device.rack), int(device.u)
-
-
-def _regrouped(fabric: Fabric) -> dict[int, int]:
-    """Nodes whose declaration has been renamed, or put into other units, are still the same nodes."""
-    devices, identities = fabric.pins.lock.devices, fabric.identities
-    lost: dict[str, list[int]] = {}
-    for was, device in enumerate(devices):
+    A declaration goes by its path, such as `su.dgx`. One that is gone from the design has become a new one of the same
+    name, or else of the same model.
+    """
+    fabric = recognise_devices(fabric)
+    issued = fabric.pins.lock.devices
+    gone: dict[str, list[int]] = defaultdict(list)
+    for row, device in enumerate(issued):
         if device.kind == "node" and device.device.endswith("]"):
-            lost.setdefault(_INDEX.sub("", device.device), []).append(was)
-    shapes = {_INDEX.sub("", identities[role.start]): role for role in fabric.roles if role.count}
-    fresh = [role for shape, role in shapes.items() if lost.pop(shape, None) is None]
+            gone[_path(device.device)].append(row)
+    if not gone:
+        return fabric
+    new_roles = []
+    for role in fabric.roles:
+        if role.count and gone.pop(_path(fabric.identities[role.start]), None) is None:
+            new_roles.append(role)
+
     found: dict[int, int] = {}
-    for needs_same_name in (True, False):
-        for shape, old in list(lost.items()):
-            like = [role for role in fresh if role.name == shape.rpartition(".")[2]]
-            if not needs_same_name:
-                like = [role for role in fresh if fabric.model_of(role.start).name == devices[old[0]].model]
-            if like:
-                rows = {_indices(identities[row]): row for row in like[0].devices.tolist()}
-                heirs = [rows.get(_indices(devices[was].device), -1) for was in old]
-                found.update(zip(old, heirs if min(heirs) >= 0 else like[0].devices.tolist(), strict=False))
-                fresh.remove(like[0])
-                del lost[shape]
-    return found
+    for by_name in (True, False):
+        for path, rows in list(gone.items()):
+            if by_name:
+                alike = [role for role in new_roles if role.name == path.rpartition(".")[2]]
+            else:
+                alike = [role for role in new_roles if fabric.model_of(role.start).name == issued[rows[0]].model]
+            if alike:
+                found |= _pair_nodes(fabric, alike[0], rows)
+                new_roles.remove(alike[0])
+                del gone[path]
+    return recognised_as(fabric, found)
+
+
+def _pair_nodes(fabric: Fabric, role: Role, rows_in_lock: list[int]) -> dict[int, int]:
+    """By their indices if all of those are still there, and else in order."""
+    device_at = {_indices(fabric.identities[device]): device for device in role.devices.tolist()}
+    issued = fabric.pins.lock.devices
+    devices = [device_at.get(_indices(issued[row].device), -1) for row in rows_in_lock]
+    if min(devices) < 0:
+        devices = role.devices.tolist()
+    return dict(zip(devices, rows_in_lock, strict=False))
+
+
+def _path(identity: str) -> str:
+    return _INDEX.sub("", identity)
 
 
 def _indices(identity: str) -> str:

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from fabricc.diagnostics import words
+from fabricc.inputs.lock import Device
 from fabricc.ir.arrays import Flags
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Breach
 from fabricc.passes.lock.issued import current_devices
-from fabricc.passes.lock.recognise import place_of
 
 Place = tuple[str, int, int, int]  # hall, row, position and U
+
+
+def place_of(device: Device) -> tuple[str, int, int, int]:
+    return device.hall, int(device.row), int(device.rack), int(device.u)
 
 
 def place_now(fabric: Fabric, device: int) -> Place | None:

@@ -68,7 +68,7 @@ def place_switches(fabric: Fabric, network: int, log: Log) -> Fabric:
         due[role.rows] = True
     sized = {role.network for role in fabric.roles}
     more_leaves = any(other.tiers for index, other in enumerate(fabric.networks) if index not in sized)
-    links, heights = fabric.links, panel_heights(fabric)
+    links, heights = fabric.edges, panel_heights(fabric)
     while roles:
         room = Room(fabric, heights)
         stated = Stated(room, due, None, log)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fabricc.design.hardware import Model, PortGroup
 from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Floats, Ints, distinct
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import rows_sorted_by, smallest
 from fabricc.ir.tables import Table, column
 from fabricc.passes.select import PortSelection
 
@@ -39,42 +41,47 @@ def node_ports(fabric: Fabric, selections: Sequence[PortSelection], network: Net
                 plane=np.tile(planes, len(devices)),
                 gbps=min(gbps, speed),
             )
-    return found.take(np.argsort(_device_order(fabric, selections)[found.device], kind="stable"))
+    rank = _rank_of_devices(fabric, selections)
+    return found.take(rows_sorted_by(rank[found.device]))
 
 
 def _ports_of(fabric: Fabric, model: int, selection: PortSelection, network: Network) -> tuple[Ints, Ints, float]:
+    """The selected ports of one model, the plane of each, and their speed."""
     group = fabric.models[model].groups[selection.group.name]
     mode = fabric.ports.find(model, group.name, group.split[0] * network.planes)
     if mode is None:
-        ways = words.listed((n // group.split[0] for n in sorted(group.split) if n % group.split[0] == 0), "or")
-        name = fabric.models[model].name
-        raise Fault(
-            error(
-                "invalid-value",
-                f"a {name} `{group.name}` port cannot be split into {network.planes} planes",
-                network.where("planes"),
-                f"its ports split into {ways}",
-                related=[Label(selection.group.span)],
-                help=f"if the adapter can, say so: `server {name} {{ ports {group.name} "
-                f"{{ split {group.split[0]}, {group.split[0] * network.planes} }} }}`",
-            )
-        )
-    ports = mode.start + np.argsort(fabric.ports.number[mode.start : mode.start + mode.size], kind="stable")
+        raise _cannot_split(fabric.models[model], group, selection, network)
+    ports = fabric.ports.in_number_order(mode)
     ports = ports[np.isin(fabric.ports.number[ports], selection.group.indices(group.ports))]
     return ports, fabric.ports.lane[ports] % network.planes + 1, mode.gbps
 
 
-def _device_order(fabric: Fabric, selections: Sequence[PortSelection]) -> Ints:
-    """Ranks the devices as they are listed, except that nodes that share an outermost unit go unit by unit."""
+def _cannot_split(model: Model, group: PortGroup, selection: PortSelection, network: Network) -> Fault:
+    default = group.split[0]
+    ways = words.listed((split // default for split in sorted(group.split) if split % default == 0), "or")
+    message = f"a {model.name} `{group.name}` port cannot be split into {network.planes} planes"
+    setting = f"split {default}, {default * network.planes}"
+    way_out = f"if the adapter can, say so: `server {model.name} {{ ports {group.name} {{ {setting} }} }}`"
+    span, label = network.where("planes"), f"its ports split into {ways}"
+    return Fault(error("invalid-value", message, span, label, related=[Label(selection.group.span)], help=way_out))
+
+
+def _rank_of_devices(fabric: Fabric, selections: Sequence[PortSelection]) -> Ints:
+    """Ranks the devices as they are listed, except that nodes that share an outermost unit go unit by unit.
+
+    So `over dgx.storage, login.storage` gives su[1]'s dgx, su[1]'s login, su[2]'s dgx, and so on.
+    """
     devices, units = fabric.devices, fabric.units
-    listed = np.full(len(devices), len(selections))
-    for position, selection in reversed(list(enumerate(selections))):
-        listed[selection.devices] = position
+    unlisted = len(selections)
+    listed_at = np.full(len(devices), unlisted)
+    for position in reversed(range(len(selections))):
+        listed_at[selections[position].devices] = position
     outermost = np.arange(len(units))
-    while (inner := units.parent[outermost] > 0).any():
-        outermost[inner] = units.parent[outermost[inner]]
+    while (is_inner := units.parent[outermost] > 0).any():
+        outermost[is_inner] = units.parent[outermost[is_inner]]
+    # A family is all the nodes in one kind of outermost unit, or else one role.
     in_unit = fabric.of_kind("node") & (devices.unit > 0)
-    family = np.where(in_unit, len(fabric.roles) + units.kind[outermost][devices.unit], devices.role)
-    first_listed = np.full(len(fabric.roles) + len(fabric.unit_kinds), len(selections))
-    np.minimum.at(first_listed, family, listed)
-    return np.argsort(np.lexsort((listed, np.where(in_unit, devices.unit, 0), family, first_listed[family])))
+    family = np.where(in_unit, len(fabric.roles) + units.kind[outermost[devices.unit]], devices.role)
+    family_listed_at = smallest(family, listed_at, len(fabric.roles) + len(fabric.unit_kinds), unlisted)
+    order = rows_sorted_by(family_listed_at[family], family, np.where(in_unit, devices.unit, 0), listed_at)
+    return np.argsort(order)

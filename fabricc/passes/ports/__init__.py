@@ -1,0 +1,1 @@
+"""The port allocator: turns the edges of any shape into links. Start reading at `assign.py`."""

@@ -1,0 +1,139 @@
+"""Gives every edge its ports. What is pinned is booked first, and the rest is filled in round it.
+
+In order of precedence:
+
+1. Ports that the design states: a node's, a `link`'s, an imported link's, and those that `omit` closes.
+2. The issued ports of tier and peer links.
+3. The issued ports of `attach`.
+4. The ends that are new, at their usual ports where those are free.
+5. What is new to `attach`, which takes what is left.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fabricc.diagnostics import Log
+from fabricc.ir.arrays import Flags, Ints, groups
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import rows_sorted_by, run_numbers
+from fabricc.ir.ports import port_keys
+from fabricc.ir.tables import LinkKind, Links
+from fabricc.passes.ports.attach import attach_ports
+from fabricc.passes.ports.claims import claims_on_switches
+from fabricc.passes.ports.ends import Ends, at_both_ends, at_either_end, ends_of, sides
+from fabricc.passes.ports.fitting import Claims, End, Need, fit_ends
+from fabricc.passes.ports.issued_ports import issued_ports
+from fabricc.passes.ports.requests import Request, attach_requests
+from fabricc.passes.ports.usual import usual_ports, without_misfits
+from fabricc.passes.ports.yielding import Verdict, find_yielding
+
+
+def assign_ports(fabric: Fabric, log: Log) -> Fabric:
+    ends = ends_of(fabric.edges)
+    usual = usual_ports(fabric, ends)
+    if (usual < 0).any():
+        return assign_ports(without_misfits(fabric, ends, usual, log), log)
+
+    is_written = at_both_ends(fabric.written_edges)
+    written = port_keys(ends.device[is_written], usual[is_written])
+    closed = np.concatenate([written, fabric.omitted_ports])
+    is_built = ~at_either_end(~fabric.devices.built[ends.device])
+    requests = attach_requests(fabric, log)
+
+    issued = issued_ports(fabric, ends, usual)
+    verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
+    port = _fitted(fabric, ends, usual, issued, _needs(ends, usual, closed, verdict, is_built), closed, requests)
+
+    fabric, vacated = _as_links(fabric, ends, port, verdict.yields, written)
+    return _with_omissions(attach_ports(fabric, requests, vacated, log))
+
+
+def _is_at(ends: Ends, port: Ints, keys: Ints) -> Flags:
+    if not len(keys):
+        return np.zeros(len(ends), np.bool_)
+    return np.isin(port_keys(ends.device, port), keys)
+
+
+def _needs(ends: Ends, usual: Ints, closed: Ints, verdict: Verdict, is_built: Flags) -> Ints:
+    """The `Need` of each end."""
+    need = np.full(len(ends), Need.BUILT, np.int8)
+    yields = at_both_ends(verdict.yields)
+    need[at_both_ends(verdict.is_spared)] = Need.SPARED
+    need[yields | ~at_both_ends(is_built)] = Need.UNBUILT
+    need[yields & _is_at(ends, usual, closed)] = Need.YIELDING
+    return need
+
+
+def _fitted(
+    fabric: Fabric, ends: Ends, usual: Ints, issued: Ints, need: Ints, closed: Ints, requests: list[Request]
+) -> Ints:
+    """The port of each end, or -1. Only the switches on which a pin is in the way are worked out one by one."""
+    is_free = ends.zone >= 0
+    is_off_usual = (issued >= 0) & (issued != usual)
+    is_shut_out = _is_at(ends, usual, closed) & (need != Need.YIELDING)
+    disturbed = set(ends.device[is_free & (is_off_usual | is_shut_out)].tolist())
+    claims = claims_on_switches(fabric, ends, requests, disturbed)
+    if not claims:
+        return usual
+
+    rows = np.flatnonzero(is_free & np.isin(ends.device, list(claims)))
+    rows = rows[rows_sorted_by(usual[rows])]
+    table = np.stack([usual, issued, ends.gbps, ends.zone, need], axis=1)
+    port = usual.copy()
+    solved: dict[tuple[bytes, Claims], list[int]] = {}  # most switches of a tier are alike
+    for switch, at_switch in enumerate(groups(ends.device[rows], len(fabric.devices))):
+        if len(at_switch):
+            its_rows = rows[at_switch]
+            key = (table[its_rows].tobytes(), claims[switch])
+            if key not in solved:
+                solved[key] = fit_ends(fabric.ports, [_end(*row) for row in table[its_rows].tolist()], claims[switch])
+            port[its_rows] = solved[key]
+    return port
+
+
+def _end(usual: float, issued: float, gbps: float, zone: float, need: float) -> End:
+    return End(int(usual), int(issued), gbps, int(zone), Need(int(need)))
+
+
+def _as_links(fabric: Fabric, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Fabric, Ints]:
+    """Also returns the `port_keys` that edges have left. They stay empty, so that a `link` moves nothing else."""
+    edges = fabric.edges
+    is_taken = _is_at(ends, port, written) & ~at_both_ends(fabric.written_edges)
+    is_omitted = _is_at(ends, port, fabric.omitted_ports)
+    # An edge at an omitted port stays, unbuilt, and holds its other port.
+    is_dropped = at_either_end(is_taken | (port < 0)) | (yields & ~at_either_end(is_omitted))
+    a_is_closed, _ = sides(is_taken | is_omitted)
+    displaced = frozenset(edges.a_device[is_dropped & ~a_is_closed].tolist())
+    is_vacated = at_both_ends(is_dropped) & (port >= 0)
+
+    a_port, b_port = sides(port)
+    columns = ("network", "rule", "kind", "a_device", "b_device", "gbps", "rail", "plane")
+    links = Links.of(len(edges), a_port=a_port, b_port=b_port, **{name: getattr(edges, name) for name in columns})
+    rows = _in_port_order(links, edges.a_zone)
+    if is_dropped.any() or rows is not None:
+        rows = np.arange(len(links)) if rows is None else rows
+        links = links.take(rows[~is_dropped[rows]])
+    return replace(fabric, links=links, displaced=displaced), port_keys(ends.device[is_vacated], port[is_vacated])
+
+
+def _in_port_order(links: Links, a_zone: Ints) -> Ints | None:
+    """Rows that list each switch's uplinks port by port, as they are with no pins. None if they are so already."""
+    is_uplink = (a_zone >= 0) & (links.kind == LinkKind.TIER)
+    switch = run_numbers(np.where(is_uplink, links.a_device, -1))
+    port = np.where(is_uplink, links.a_port, 0)
+    if ((np.diff(port) >= 0) | (np.diff(switch) > 0)).all():
+        return None
+    return rows_sorted_by(switch, port)
+
+
+def _with_omissions(fabric: Fabric) -> Fabric:
+    links, is_built = fabric.links, fabric.devices.built
+    built = is_built[links.a_device] & is_built[links.b_device]
+    displaced = fabric.displaced
+    if len(fabric.omitted_ports):
+        at_a = np.isin(port_keys(links.a_device, links.a_port), fabric.omitted_ports)
+        at_b = np.isin(port_keys(links.b_device, links.b_port), fabric.omitted_ports)
+        built &= ~(at_a | at_b)
+        displaced |= set(links.a_device[at_b & ~at_a].tolist())
+    return replace(fabric, links=links.changed(built=built), displaced=displaced)

@@ -1,0 +1,160 @@
+"""Gives the ends at one switch their ports, where pins keep some from their usual ones.
+
+The issued ends keep their ports, and the others fit round them. Four ends would usually have ports 1 to 4 of a
+switch with two ports to a cage, but the last two were issued at ports 1 and 2:
+
+    usual     1  2  3  4
+    issued    -  -  1  2
+    result    3  4  1  2
+
+The first two go together to the empty cage, lane for lane, so that a twin cable or a splitter can still serve them.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from fabricc.ir.ports import Ports
+from fabricc.passes.ports.faceplate import Booking, Faceplate
+
+NO_PORT = -1
+
+
+class Need(IntEnum):
+    """How much an end needs a port."""
+
+    BUILT = 0
+    SPARED = 1  # with no lock, a `link` or `omit` would take its port; it stays only while there is room
+    UNBUILT = 2
+    YIELDING = 3  # a `link` or `omit` takes its usual port
+
+
+class End(NamedTuple):
+    usual: int
+    issued: int  # or NO_PORT
+    gbps: float
+    zone: int
+    need: Need
+
+
+class Claims(NamedTuple):
+    """What has a claim on the switch's ports, beside its ends."""
+
+    stated: tuple[Booking, ...] = ()  # by a `link`, a selector or a table
+    omitted: tuple[int, ...] = ()
+    attached: tuple[Booking, ...] = ()  # as issued; these give way to a built link that has no other port
+    full_cages: tuple[int, ...] = ()  # a new link here would cost the issued cable or module
+
+
+def fit_ends(ports: Ports, ends: Sequence[End], claims: Claims) -> list[int]:
+    """The port of each end. One that is not `BUILT` may get NO_PORT."""
+    for its_ends, its_claims, keep_together in _attempts(ports, list(ends), claims):
+        fitting = _Fitting(ports, its_ends, its_claims, keep_together)
+        if fitting.fit():
+            return fitting.port_of_end
+    return [end.usual for end in ends]
+
+
+def _attempts(ports: Ports, ends: list[End], claims: Claims) -> Iterator[tuple[list[End], Claims, bool]]:
+    """Each gives up a little more than the one before."""
+    yield ends, claims, True
+    yield ends, claims, False
+    claims = claims._replace(full_cages=())
+    for kept in reversed(range(len(claims.attached) + 1)):
+        fewer = claims._replace(attached=claims.attached[:kept])
+        yield ends, fewer, True
+        yield ends, fewer, False
+    claims = claims._replace(attached=())
+    ends = [end._replace(need=Need.UNBUILT) if end.need == Need.SPARED else end for end in ends]
+    yield ends, claims, False
+    # Half-filled cages of one speed can leave no cage for another.
+    issued_in_cage = Counter(int(ports.cage[end.issued]) for end in ends if end.issued != NO_PORT)
+    for number, end in enumerate(ends):
+        if end.issued != NO_PORT and issued_in_cage[int(ports.cage[end.issued])] < ports.split[end.issued]:
+            ends[number] = end._replace(issued=NO_PORT)
+    yield ends, claims, False
+
+
+class _Fitting:
+    def __init__(self, ports: Ports, ends: list[End], claims: Claims, keep_together: bool) -> None:
+        self._ports = ports
+        self._ends = ends
+        self._claims = claims
+        self._keep_together = keep_together
+        self._faceplate = Faceplate(ports, claims.stated, claims.omitted)
+        self.port_of_end = [NO_PORT] * len(ends)
+        # A cage goes by its first port. For each kind of end, the cages that such ends usually have.
+        self._usual_cages: dict[tuple[int, float], dict[int, None]] = defaultdict(dict)
+        for end in ends:
+            self._usual_cages[end.zone, end.gbps][self._first_in_cage(end.usual)] = None
+
+    def fit(self) -> bool:
+        """Whether every end that must have a port has got one."""
+        for number in self._waiting(Need.BUILT, Need.SPARED):
+            end = self._ends[number]
+            if end.issued != NO_PORT and self._faceplate.take([end.issued], end.gbps):
+                self.port_of_end[number] = end.issued
+        for booking in self._claims.attached:
+            self._faceplate.hold(*booking)
+        for cage in self._claims.full_cages:
+            self._faceplate.bar_cage(cage)
+
+        self._find_ports(Need.BUILT, Need.SPARED)
+        if self._waiting(Need.BUILT, Need.SPARED):
+            return False
+        self._find_ports(Need.UNBUILT)
+        # The rest stay where they would be with no lock, at a port that is omitted or that an `attach` borrows.
+        for number in self._waiting(Need.UNBUILT, Need.YIELDING):
+            end = self._ends[number]
+            if self._faceplate.could_carry(end.usual, end.gbps):
+                self._faceplate.book(end.usual, end.gbps)
+                self.port_of_end[number] = end.usual
+        return True
+
+    def _waiting(self, *needs: Need) -> list[int]:
+        ends = enumerate(self._ends)
+        return [number for number, end in ends if end.need in needs and self.port_of_end[number] == NO_PORT]
+
+    def _find_ports(self, *needs: Need) -> None:
+        if self._keep_together:
+            for at_home in (True, False):
+                for cage, mates in self._cage_mates(self._waiting(*needs)).items():
+                    self._put_together(mates, [cage] if at_home else self._empty_usual_cages(self._ends[mates[0]]))
+        for anywhere in (False, True):
+            for number in self._waiting(*needs):
+                self._put_alone(number, anywhere)
+
+    def _cage_mates(self, numbers: list[int]) -> dict[int, list[int]]:
+        """The ends that usually share each cage."""
+        mates = defaultdict(list)
+        for number in numbers:
+            mates[self._first_in_cage(self._ends[number].usual)].append(number)
+        return mates
+
+    def _empty_usual_cages(self, end: End) -> list[int]:
+        return [cage for cage in self._usual_cages[end.zone, end.gbps] if self._faceplate.is_in_empty_cage(cage)]
+
+    def _put_together(self, mates: list[int], cages: list[int]) -> None:
+        lanes = [int(self._ports.lane[self._ends[number].usual]) for number in mates]
+        for cage in cages:
+            wanted = [cage + lane for lane in lanes]
+            if self._faceplate.take(wanted, self._ends[mates[0]].gbps):
+                for number, port in zip(mates, wanted, strict=True):
+                    self.port_of_end[number] = port
+                return
+
+    def _put_alone(self, number: int, anywhere: bool) -> None:
+        """A cage that is in use is filled before an empty one is opened."""
+        end = self._ends[number]
+        mode = self._ports.mode_of(end.usual)
+        every_cage = range(mode.start, mode.start + mode.size, mode.split)
+        cages = every_cage if anywhere else self._usual_cages[end.zone, end.gbps]
+        for cage in sorted(cages, key=self._faceplate.is_in_empty_cage):
+            for port in range(cage, cage + mode.split):
+                if self._faceplate.take([port], end.gbps):
+                    self.port_of_end[number] = port
+                    return
+
+    def _first_in_cage(self, port: int) -> int:
+        return port - int(self._ports.lane[port])

@@ -1,0 +1,108 @@
+"""The port that each end gets when nothing is pinned: the next one in its zone.
+
+On a switch whose cages give 2 × 400G or 4 × 200G, a zone with three ends at 400G and two at 200G gets:
+
+    cage    1           2           3
+    ends    400G 400G   400G -      200G 200G - -
+
+This is all done on columns, so it is quick for any number of switches.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.diagnostics import Diagnostic, Label, Log, error, words
+from fabricc.ir.arrays import Flags, Ints, distinct, rank_within
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import divide_up
+from fabricc.ir.zones import Breakout, Zone
+from fabricc.passes.ports.ends import Ends
+
+
+class _Run(NamedTuple):
+    """The ends of one zone and speed."""
+
+    zone: Zone
+    breakout: Breakout
+    ends: Ints
+    position: Ints  # from 0, among the ports that the zone's group has at this split
+
+
+def usual_ports(fabric: Fabric, ends: Ends) -> Ints:
+    """By end. It is -1 where the switch has no such port, which can happen when `set` has changed its model."""
+    port = ends.stated_port.copy()
+    for run in _runs(fabric, ends):
+        port[run.ends] = _in_own_model(fabric, run, ends.device[run.ends])
+    return port
+
+
+def _runs(fabric: Fabric, ends: Ends) -> Iterator[_Run]:
+    for number, zone in enumerate(fabric.zones):
+        in_zone = np.flatnonzero(ends.zone == number)
+        role = fabric.roles[zone.role]
+        next_cage = np.full(role.count, zone.first_cage)  # by switch: the first that no earlier speed has taken
+        for gbps, breakout in zone.breakouts.items():
+            rows = in_zone[ends.gbps[in_zone] == gbps]
+            switch = ends.device[rows] - role.start
+            cage, lane = _cages_and_lanes(zone, breakout, rank_within(switch), next_cage[switch])
+            yield _Run(zone, breakout, rows, cage * breakout.split + lane)
+            np.maximum.at(next_cage, switch, cage + breakout.stride)
+
+
+def _cages_and_lanes(zone: Zone, breakout: Breakout, rank: Ints, first_cage: Ints) -> tuple[Ints, Ints]:
+    """`rank` counts each end among those of its switch and speed."""
+    split, stride = breakout
+    nth_cage, lane = np.divmod(zone.first_lane + rank, split)
+    cage = first_cage + nth_cage * stride
+    if skipped := zone.skipped_cages:
+        jump = divide_up(len(skipped) + skipped.start % stride, stride) * stride
+        cage[(first_cage < skipped.stop) & (cage + stride > skipped.start)] += jump
+    return cage, lane
+
+
+def _in_own_model(fabric: Fabric, run: _Run, device: Ints) -> Ints:
+    zone = run.zone
+    first_port = np.zeros(len(fabric.models), np.int64)
+    ports_in_model = np.zeros(len(fabric.models), np.int64)
+    for model in distinct(fabric.devices.model[fabric.roles[zone.role].rows]):
+        mode = fabric.ports.find(model, zone.group.name, run.breakout.split)
+        if mode and mode.group.speed >= zone.group.speed:
+            first_port[model], ports_in_model[model] = mode.start, mode.size
+    model_of_end = fabric.devices.model[device]
+    return np.where(run.position < ports_in_model[model_of_end], first_port[model_of_end] + run.position, -1)
+
+
+def without_misfits(fabric: Fabric, ends: Ends, port: Ints, log: Log) -> Fabric:
+    """Reports each network that has a switch with too few ports, and takes its edges out."""
+    failed: list[int] = []
+    for run in _runs(fabric, ends):
+        network = fabric.roles[run.zone.role].network
+        is_missing = port[run.ends] < 0
+        if is_missing.any() and network not in failed:
+            failed.append(network)
+            log.add(_lacks_ports(fabric, run, ends.device[run.ends], is_missing))
+    edges = fabric.edges
+    is_sound = ~np.isin(edges.network, failed)
+    for device in (edges.a_device, edges.b_device):
+        is_sound &= ~np.isin(fabric.switch_networks[device], failed)
+    return replace(fabric, edges=edges.take(is_sound)).with_broken(failed)
+
+
+def _lacks_ports(fabric: Fabric, run: _Run, device: Ints, is_missing: Flags) -> Diagnostic:
+    tier, group, split = fabric.roles[run.zone.role].tier, run.zone.group, run.breakout.split
+    assert tier
+    model_of_end = fabric.devices.model[device]
+    number = model_of_end[is_missing].min()
+    model = fabric.models[number]
+    last_port = run.position[model_of_end == number].max() + 1
+    message = f"a {model.name} lacks the ports that `{tier.role}` needs"
+    each = f"{split} × {words.speed(group.speed / split)}"
+    label = f"it needs port {last_port} of `{group.name}`, with {each} in each cage"
+    span = tier.where("first_uplink")
+    if model.name != tier.model.name:
+        span = next(override.where("model") for override in fabric.design.overrides if override.model)
+    related = [] if span is tier.span else [Label(tier.span)]
+    return error("radix", message, span, label, related=related)

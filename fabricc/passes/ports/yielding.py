@@ -1,0 +1,71 @@
+"""Decides which edges give way to a `link` statement, or to an `omit` of a port.
+
+With no lock it is simple: the edge whose usual port is taken. Under a lock, ports are not always the usual ones, and
+then no link may be lost that the design would have with no lock:
+
+- A node that was issued at another port keeps it. It is *spared*.
+- A link that was issued at the taken port moves to a free one.
+- Between switches any parallel link will do, so the one that was issued at the taken port yields in place of the other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fabricc.ir.arrays import Flags, Ints
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.ports import port_keys
+from fabricc.passes.ports.ends import Ends, at_both_ends, at_either_end, sides
+from fabricc.passes.ports.usual import usual_ports
+
+
+class Verdict(NamedTuple):
+    """By edge."""
+
+    yields: Flags
+    is_spared: Flags
+
+
+def find_yielding(fabric: Fabric, ends: Ends, usual: Ints, issued: Ints, closed: Ints, is_built: Flags) -> Verdict:
+    """`closed` has the `port_keys` that are taken or omitted. `is_built` is by edge."""
+    edges = fabric.edges
+    yields = np.zeros(len(edges), np.bool_)
+    is_spared = np.zeros(len(edges), np.bool_)
+    if not len(closed):
+        return Verdict(yields, is_spared)
+
+    is_generated = at_both_ends(~fabric.written_edges)
+    loses_port = np.isin(_keys_with_no_lock(fabric, ends, usual), closed) & is_generated
+    issued_at_closed = (issued >= 0) & np.isin(port_keys(ends.device, issued), closed)
+    issued_elsewhere = (issued >= 0) & ~issued_at_closed
+    yields = at_either_end(loses_port & ~issued_elsewhere)
+
+    is_new = ~at_either_end(issued >= 0)
+    for end in np.flatnonzero(loses_port & issued_elsewhere).tolist():
+        edge = end % len(edges)
+        if yields[edge] or is_spared[edge]:
+            continue
+        is_spared[edge] = True
+        if edges.a_zone[edge] < 0:
+            continue
+        is_beside = (ends.device == ends.device[end]) & (ends.zone == ends.zone[end])
+        is_like = at_either_end(is_beside) & (is_built == is_built[edge]) & ~yields
+        is_parallel = (edges.a_device == edges.a_device[edge]) & (edges.b_device == edges.b_device[edge])
+        for candidates in (at_either_end(is_beside & issued_at_closed), is_new & is_parallel, is_new):
+            substitutes = np.flatnonzero(candidates & is_like)
+            if len(substitutes):
+                yields[substitutes[0]] = True
+                is_spared[edge] = False
+                break
+    return Verdict(yields, is_spared & ~yields)
+
+
+def _keys_with_no_lock(fabric: Fabric, ends: Ends, usual: Ints) -> Ints:
+    """The usual port of each end, if pins had kept no node on another leaf than its usual one."""
+    edges = fabric.edges
+    a_device, b_device = sides(ends.device)
+    unpinned = np.where(edges.unpinned_leaf >= 0, edges.unpinned_leaf, b_device)
+    if (unpinned == b_device).all():
+        return port_keys(ends.device, usual)
+    ends = ends.changed(device=np.concatenate([a_device, unpinned]))
+    return port_keys(ends.device, usual_ports(fabric, ends))

@@ -1,0 +1,108 @@
+"""What fits on one switch. A cage runs at one speed and one split, so everything is counted in whole cages."""
+
+import math
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from fabricc.design.networks import Network, Tier
+from fabricc.diagnostics import words
+from fabricc.ir.arrays import EPSILON
+from fabricc.ir.zones import Breakout
+from fabricc.passes.breakout import breakout_for, downlink_speed
+
+Load: TypeAlias = Mapping[float, int]  # the downlinks of one switch, by Gb/s
+
+
+def gbps_of(load: Load) -> float:
+    return sum(gbps * count for gbps, count in load.items())
+
+
+class Budget:
+    """The ports of one tier's switches, and the claims on them. `upper` is the tier above, if there is one."""
+
+    def __init__(self, tier: Tier, network: Network, upper: Tier | None) -> None:
+        self.tier = tier
+        self.network = network
+        self.upper = upper
+        self.down_group = tier.model.data_group
+        self.up_group = tier.model.uplink_group
+        self.shares_cages = self.up_group is self.down_group
+        self.least_uplinks = tier.uplinks or 0  # sizing raises it where the switches of a tier disagree
+        self.up_gbps = self._uplink_speed()
+        speed_span = downlink_speed(upper or tier, network)[1]
+        self.up = breakout_for(tier.model, self.up_group, self.up_gbps, network.protocol, speed_span)
+        self.peer_cages = self.up.cages_for(tier.peer_links)
+
+    def _uplink_speed(self) -> float:
+        """A top tier has one too, for its peer links."""
+        if not self.upper and not self.shares_cages:
+            return self.up_group.port_speed
+        gbps = downlink_speed(self.upper or self.tier, self.network)[0]
+        if self.upper and (self.upper.speed or self.network.speed):
+            return gbps
+        return min(gbps, self.up_group.speed / min(self.up_group.split))
+
+    def down(self, gbps: float) -> Breakout:
+        span = self.tier.stated.get("split") or downlink_speed(self.tier, self.network)[1]
+        return breakout_for(self.tier.model, self.down_group, gbps, self.network.protocol, span, self.tier.split)
+
+    def down_cages(self, load: Load) -> int:
+        return sum(self.down(gbps).cages_for(count) for gbps, count in load.items())
+
+    def uplinks_for_ratio(self, load: Load) -> int:
+        if not self.upper:
+            return 0
+        return math.ceil(gbps_of(load) / self.tier.ratio / self.up_gbps - EPSILON)
+
+    def room_for_uplinks(self, load: Load) -> int:
+        free_cages = self.up_group.cages - self.peer_cages
+        if self.shares_cages:
+            free_cages -= self.down_cages(load)
+        return self.up.ports_in(free_cages)
+
+    def holds(self, load: Load, uplinks: int) -> bool:
+        up_cages = self.peer_cages + self.up.cages_for(uplinks)
+        down_cages = self.down_cages(load)
+        if self.shares_cages:
+            return down_cages + up_cages <= self.down_group.cages
+        return down_cages <= self.down_group.cages and up_cages <= self.up_group.cages
+
+    def uplinks_needed(self, load: Load) -> int:
+        """With both its count and its uplinks stated nothing is left to size, and a shortfall is the ratio check's."""
+        if self.tier.count and self.tier.uplinks:
+            return self.tier.uplinks
+        return max(self.uplinks_for_ratio(load), self.least_uplinks)
+
+    def fits(self, load: Load) -> bool:
+        return self.holds(load, self.uplinks_needed(load))
+
+    def most_downlinks(self, gbps: float) -> int:
+        """The downlinks of a full switch, found by bisection."""
+        fitting = 0
+        too_many = self.down(gbps).ports_in(self.down_group.cages) + 1
+        while too_many - fitting > 1:
+            middle = (fitting + too_many) // 2
+            load = {gbps: middle}
+            if self.holds(load, max(self.uplinks_for_ratio(load), self.least_uplinks)):
+                fitting = middle
+            else:
+                too_many = middle
+        return fitting
+
+    def arithmetic(self, load: Load) -> str:
+        """Why a load does not fit, for an error."""
+        uplinks = self.uplinks_needed(load)
+        claims = [f"{count:,} down at {words.speed(gbps)}" for gbps, count in load.items()]
+        if uplinks:
+            claims.append(f"{uplinks:,} up at {words.speed(self.up_gbps)}")
+        if self.tier.peer_links:
+            claims.append(f"{self.tier.peer_links} to its peer")
+        down_cages = self.down_cages(load)
+        up_cages = self.up.cages_for(uplinks) + self.peer_cages
+        if self.shares_cages:
+            needed = f"{down_cages + up_cages:,} cages"
+            has = f"{self.down_group.cages}"
+        else:
+            needed = f"{down_cages:,} data and {up_cages:,} uplink cages"
+            has = f"{self.down_group.cages} and {self.up_group.cages}"
+        return f"{' + '.join(claims)} take {needed}, and a {self.tier.model.name} has {has}"

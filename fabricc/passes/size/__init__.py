@@ -1,1 +1,0 @@
-"""Works out how many switches each tier needs, and what each serves. It starts in `network`."""

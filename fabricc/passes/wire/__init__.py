@@ -1,1 +1,0 @@
-"""Gives links their ports: those of the tiers, then `link`, then `attach`."""
