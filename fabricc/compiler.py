@@ -127,7 +127,7 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     check_link_limit(fabric)
     progress("placing nodes")
     fabric = place_nodes(recognise_nodes(fabric), log)
-    fabric = add_asbuilt(fabric, log)
+    fabric, listed_cables = add_asbuilt(fabric, log)
     progress("sizing and wiring")
     fabric = _add_networks_and_pdus(fabric, log)
     governing(fabric, "model", log)  # now that all exists, reports the `set`s that select nothing
@@ -143,7 +143,7 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     fabric = route_links(fabric, log)
     progress("choosing media")
     fabric = make_cables(fabric, choose_media(fabric, log))
-    return keep_cables(add_asbuilt_cables(fabric, log))
+    return keep_cables(add_asbuilt_cables(fabric, listed_cables))
 
 
 def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:

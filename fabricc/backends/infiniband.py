@@ -13,10 +13,10 @@ from fabricc.backends.job import Job, NotApplicable
 from fabricc.backends.tokens import RENAME, WORD, port_groups, require_distinct
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import words
+from fabricc.inference.known_models import UNKNOWN
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize, groups
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.asbuilt.models import UNKNOWN
 
 MOST_PORTS = 254
 DESCRIPTION_BYTES = 63

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fabricc.backends.job import NotApplicable
 from fabricc.diagnostics import words
+from fabricc.inference.known_models import UNKNOWN
 from fabricc.ir.fabric import Fabric
-from fabricc.passes.asbuilt.models import UNKNOWN
 
 
 class Token(NamedTuple):

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock]:
     from fabricc.field.lock.found import lock_as_found
-    from fabricc.field.lock.sightings import sightings
+    from fabricc.field.lock.observed_links import observed_links
 
     # What is seen now overrules the lock, so a quarrel with it is no obstacle.
     fabric = fabric_despite_moves(args.file, args.params)
@@ -64,10 +64,10 @@ def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock
     try:
         with progress() as step:
             step("reading the captures")
-            seen = sightings(fabric, args.captures, log)
+            seen = observed_links(fabric, args.captures, log)
     finally:
         show_diagnostics(log.diagnostics)
-    if not any(not sighting.presumed for sighting in seen):
+    if all(link.is_inferred for link in seen):
         raise UsageError(
             f"no link in {words.listed(args.captures)} joins devices that {args.file} names; nothing is locked"
         )

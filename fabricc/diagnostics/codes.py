@@ -53,7 +53,7 @@ This is the one kind of cable that moves when the design is built out. To avoid 
 
 One name may stand for several devices, a speed may be missing, or a port may not be on its device's model. Correct the
 tables, which are yours to edit.""",
-    "not-locked": """`fabricc lock --from` saw links that it could not lock, or could only presume.
+    "not-locked": """`fabricc lock --from` saw links that it could not lock, or could only infer.
 
 A link to a device that the design lacks is left out, so its port looks free and growth may take it. Declare the
 device, or give the design its real name. `fabricc verify` shows how the capture and the design differ.""",

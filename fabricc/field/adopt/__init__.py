@@ -8,9 +8,9 @@ from fabricc.design.design import built_in_catalog
 from fabricc.diagnostics import Fault, Log, error, note, words
 from fabricc.field.adopt.sources import read_files
 from fabricc.field.adopt.write import DESIGN, design_files
-from fabricc.passes.asbuilt.models import KnownModels
-from fabricc.passes.asbuilt.networks import protocols
-from fabricc.passes.asbuilt.survey import survey
+from fabricc.inference.infer import infer_installation
+from fabricc.inference.known_models import KnownModels
+from fabricc.inference.networks import protocols
 
 
 def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> list[Output]:
@@ -21,7 +21,7 @@ def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> list[O
     if not cabling.wires:
         raise Fault(error("empty", f"there is no link in {words.listed(paths)}"))
     known = KnownModels(built_in_catalog(log))
-    site = survey(cabling, known, log)
+    site = infer_installation(cabling, known, log)
     networks = protocols(site, known)
     if unsaid := [f"`{name}`" for name, protocol in networks.items() if not protocol]:
         message = f"nothing says what protocol runs on {words.listed(unsaid)}, so Ethernet is assumed"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from fabricc.diagnostics import Log, note, words
 from fabricc.field.adopt.names import adapter_port, chip
+from fabricc.inference.identity import unused
 from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.captures import Capture, Seen
-from fabricc.passes.asbuilt.identity import unused
 
 _KINDS = {"switch": "switch", "router": "switch", "adapter": "node", "unknown": ""}
 _MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE)
@@ -18,15 +18,15 @@ _MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE
 class _Devices(NamedTuple):
     """The device that each node of a capture belongs to, and what the node is called within it."""
 
-    units: dict[int, Equipment]
+    devices: dict[int, Equipment]
     parts: dict[int, str]
     nameless: list[str]
 
 
 def adopted_names(capture: Capture) -> list[str]:
     """For each node of a capture, the name that importing gives to its device."""
-    units = _devices(capture).units
-    return [units[index].name for index in range(len(capture.nodes))]
+    records = _devices(capture).devices
+    return [records[index].name for index in range(len(capture.nodes))]
 
 
 def _devices(capture: Capture) -> _Devices:
@@ -36,7 +36,7 @@ def _devices(capture: Capture) -> _Devices:
     names = {box: _stated_name([capture.nodes[index] for index in members]) for box, members in boxes.items()}
     uses = Counter(name.casefold() for name in names.values())
     taken = {name for name, count in uses.items() if count == 1}
-    units, parts, nameless = found = _Devices({}, {}, [])
+    records, parts, nameless = found = _Devices({}, {}, [])
     for box, members in boxes.items():
         first, name = min((capture.nodes[index] for index in members), key=lambda node: node.guid), names[box]
         if not name or uses[name.casefold()] > 1:
@@ -47,14 +47,14 @@ def _devices(capture: Capture) -> _Devices:
         for index in members:
             node = capture.nodes[index]
             if node.kind in ("switch", "router") and len(members) > 1:
-                units[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
+                records[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
             else:
-                units[index] = Equipment(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
+                records[index] = Equipment(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
     return found
 
 
 def from_capture(capture: Capture, log: Log) -> Cabling:
-    units, parts, nameless = _devices(capture)
+    records, parts, nameless = _devices(capture)
     if nameless:
         message = f"{words.subject(len(nameless), 'device', 'are')} named by GUID, for want of a unique name"
         way_out = "rename them in both tables, or import a node-name map with the capture"
@@ -67,11 +67,11 @@ def from_capture(capture: Capture, log: Log) -> Cabling:
     for link in capture.links:
         described = link.b_port_description
         far = described if _MAC.fullmatch(link.b_port) and re.fullmatch(r"\S*\d", described) else link.b_port
-        ends = (units[link.a], port(link.a, link.a_port), units[link.b], port(link.b, far))
+        ends = (records[link.a], port(link.a, link.a_port), records[link.b], port(link.b, far))
         wires.append(Wire(*ends, link.gbps, protocol=capture.nodes[link.a].protocol))
     if any(wire.protocol == "infiniband" for wire in wires):  # one capture is one subnet, however much is missing
         wires = [wire._replace(network="compute") if wire.protocol == "infiniband" else wire for wire in wires]
-    return Cabling(wires, list(units.values()))
+    return Cabling(wires, list(records.values()))
 
 
 def _stated_name(nodes: list[Seen]) -> str:

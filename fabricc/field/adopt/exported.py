@@ -46,7 +46,7 @@ def read_build(folder: Path, log: Log) -> Cabling:
     if len(tables) > 1:
         log.add(note("asbuilt", f"{words.listed(tables)} in {folder} are from one build, so all are read"))
     wires = [wire for table in tables.values() for wire in table.wires]
-    cabling = Cabling(wires, [unit for table in tables.values() for unit in table.units])
+    cabling = Cabling(wires, [record for table in tables.values() for record in table.devices])
     _find_chassis(cabling)
     return cabling
 
@@ -54,11 +54,11 @@ def read_build(folder: Path, log: Log) -> Cabling:
 def _find_chassis(cabling: Cabling) -> None:
     """In these tables, a link with no cable is inside a chassis."""
     inside = [(wire.a, wire.b) for wire in cabling.wires if not wire.cable]
-    chips = list(dict.fromkeys(unit for pair in inside for unit in pair))
-    index = {unit: number for number, unit in enumerate(chips)}
+    chips = list(dict.fromkeys(record for pair in inside for record in pair))
+    index = {record: number for number, record in enumerate(chips)}
     ends = np.array([(index[a], index[b]) for a, b in inside], np.int32).reshape(-1, 2)
-    for unit, first in zip(chips, components(len(chips), *ends.T).tolist(), strict=True):
-        cabling.units.append(unit._replace(chassis=chips[first].name))
+    for record, first in zip(chips, components(len(chips), *ends.T).tolist(), strict=True):
+        cabling.devices.append(record._replace(chassis=chips[first].name))
 
 
 def is_own_workbook(data: bytes) -> bool:

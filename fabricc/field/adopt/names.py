@@ -35,21 +35,21 @@ def separate_adapters(cabling: Cabling) -> Cabling:
     return cabling
 
 
-def _end(unit: Equipment, port: str, in_topo: bool) -> tuple[Equipment, str]:
+def _end(record: Equipment, port: str, in_topo: bool) -> tuple[Equipment, str]:
     if in_topo:
-        return unit, _topo_port(port)
-    name = unit.name
+        return record, _topo_port(port)
+    name = record.name
     if name.startswith("MF") and is_managed_switch(name):
-        return _switch(unit), port
+        return _switch(record), port
     if port.startswith(f"{name} "):
-        return unit, port[len(name) + 1 :]
+        return record, port[len(name) + 1 :]
     if " " not in name:
-        return unit, port
+        return record, port
     if (found := _ADAPTER.fullmatch(name)) and (number := _NUMBER.fullmatch(port)):
-        return unit._replace(name=found[1], kind="node"), adapter_port(found[2], number[1])
+        return record._replace(name=found[1], kind="node"), adapter_port(found[2], number[1])
     if name.endswith(f" {port}") and port[0].isalpha() and port[-1].isdigit():
-        return unit._replace(name=name.removesuffix(f" {port}")), port
-    return unit, port
+        return record._replace(name=name.removesuffix(f" {port}")), port
+    return record, port
 
 
 @cache
@@ -60,8 +60,8 @@ def _topo_port(port: str) -> str:
     return adapter_port(found[1], found[2]) if found[1] else found[2]
 
 
-def _switch(unit: Equipment) -> Equipment:
-    describe(seen := Seen("switch", unit.name))
+def _switch(record: Equipment) -> Equipment:
+    describe(seen := Seen("switch", record.name))
     if "/" in seen.part:
-        return chip(seen.name, seen.part, seen.model)._replace(hall=unit.hall, rack=unit.rack, u=unit.u)
-    return unit._replace(name=seen.name or unit.name, kind="switch", model=unit.model or seen.model)
+        return chip(seen.name, seen.part, seen.model)._replace(hall=record.hall, rack=record.rack, u=record.u)
+    return record._replace(name=seen.name or record.name, kind="switch", model=record.model or seen.model)

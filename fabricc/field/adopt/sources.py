@@ -52,7 +52,9 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
         for remark in capture.notes:
             log.add(note("asbuilt", remark))
         found.append(from_capture(capture, log))
-    return Cabling([wire for each in found for wire in each.wires], [unit for each in found for unit in each.units])
+    return Cabling(
+        [wire for each in found for wire in each.wires], [record for each in found for record in each.devices]
+    )
 
 
 def _has_header(source: Source) -> bool:

@@ -9,24 +9,24 @@ from fabricc.backends.columns import Cell, csv_cell
 from fabricc.backends.job import Output
 from fabricc.diagnostics import words
 from fabricc.diagnostics.words import natural
+from fabricc.inference.installation import Installation
+from fabricc.inference.networks import as_word
 from fabricc.inputs.cabling.records import Cord, Equipment
 from fabricc.inputs.cabling.values import FORMAT
-from fabricc.passes.asbuilt.networks import as_word
-from fabricc.passes.asbuilt.site import Installation
 
 DESIGN = "design.fab"
 _LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")
 
 
 def design_files(site: Installation, networks: Mapping[str, str], sources: Sequence[Path]) -> list[Output]:
-    units = sorted(
-        zip(site.units, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
+    records = sorted(
+        zip(site.devices, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
     )
-    devices = [(*unit, FORMAT) for unit, _ in units]
+    devices = [(*record, FORMAT) for record, _ in records]
     links = [
         (
             *(wire.network, wire.cable, wire.rail, wire.plane, wire.gbps),
-            *(site.units[a].name, wire.a_port, site.units[b].name, wire.b_port),
+            *(site.devices[a].name, wire.a_port, site.devices[b].name, wire.b_port),
             *wire.cord,
         )
         for wire, (a, b) in zip(site.cabled[0].wires, site.cabled[0].ends, strict=True)
@@ -58,7 +58,9 @@ def _design(site: Installation, networks: Mapping[str, str], sources: Sequence[P
     yield ""
     yield 'asbuilt "devices.csv", "links.csv"'
     for name, protocol in networks.items():
-        roles = Counter((level, u.role) for u, level in zip(site.units, site.levels, strict=True) if u.network == name)
+        roles = Counter(
+            (level, u.role) for u, level in zip(site.devices, site.levels, strict=True) if u.network == name
+        )
         tiers = words.listed(f"{count:,} × {role}" for (_, role), count in sorted(roles.items()))
         yield ""
         yield f"network {name}: {protocol}  # {tiers}" if tiers else f"network {name}: {protocol}"

@@ -18,7 +18,7 @@ def recognise(matching: Matching, finder: PortFinder) -> None:
         return
     named = zip(nodes, matching.device, strict=True)
     claimed = {(node.protocol, device) for node, device in named if not node.file}
-    waiting = {box for box, sides in sides_of.items() if _has_a_face(matching, box, sides)}
+    waiting = {box for box, sides in sides_of.items() if _is_recognisable(matching, box, sides)}
     trying = waiting.copy()
     while trying:
         verdicts = sorted((_verdict(matching, box, sides_of[box]) for box in trying), reverse=True)
@@ -32,12 +32,12 @@ def recognise(matching: Matching, finder: PortFinder) -> None:
                 node = matching.node[side]
                 matching.device[node], matching.doubt[side] = device, Doubt.DEVICE
                 matching.end[side] = finder.end(device, nodes[node], matching.name[side])
-                matching.presumed.add(node)
+                matching.inferred.add(node)
                 trying.add(nodes[matching.node[side ^ 1]].box)
         trying &= waiting
 
 
-def _has_a_face(matching: Matching, box: int, sides: list[int]) -> bool:
+def _is_recognisable(matching: Matching, box: int, sides: list[int]) -> bool:
     """A lone unnamed adapter could be anything, and is left until all else is placed."""
     node = matching.capture.nodes[box]
     return node.kind == "switch" or len(sides) > 1 or (bool(node.name or node.file) and box not in matching.namesakes)

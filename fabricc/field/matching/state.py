@@ -8,7 +8,7 @@ from fabricc.inputs.captures import Capture
 
 
 class Doubt(Enum):
-    """Why an end is only presumed, from where the design has it."""
+    """Why an end is only inferred, from where the design has it."""
 
     DEVICE = auto()  # its device has no name, or one that the design lacks, and is known by its neighbours
     NAMELESS = auto()  # a lone adapter or LLDP neighbour that names no device
@@ -27,7 +27,7 @@ class Matching:
     name: list[str]  # by side: what the port goes by
     end: list[int]  # by side: an end of `plan`, or NOWHERE
     doubt: dict[int, Doubt] = field(default_factory=dict)  # by side
-    presumed: set[int] = field(default_factory=set)  # seen nodes known only by their neighbours
+    inferred: set[int] = field(default_factory=set)  # seen nodes known only by their neighbours
     dark: set[int] = field(default_factory=set)  # ends that are listed as down
     namesakes: set[int] = field(default_factory=set)  # boxes whose name says nothing, since another has it too
     notes: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Matching:
         return (self.plan.device(a), self.plan.port(a)), (self.plan.device(b), self.plan.port(b))
 
     def is_sure(self, link: int) -> bool:
-        """Whether the capture itself names both ends, so that neither is presumed from the design."""
+        """Whether the capture itself names both ends, so that neither is inferred from the design."""
         return 2 * link not in self.doubt and 2 * link + 1 not in self.doubt
 
     def device_at(self, side: int) -> int:

@@ -1,14 +1,14 @@
-"""The steps of matching, from what is certain to what is only presumed."""
+"""The steps of matching, from what is certain to what is only inferred."""
 
 from collections import defaultdict
 
 from fabricc.field.adopt.captured import adopted_names
+from fabricc.field.matching.infer_ends import infer_ends
 from fabricc.field.matching.names import Names
 from fabricc.field.matching.neighbours import recognise
 from fabricc.field.matching.numbering import settle_numbering
 from fabricc.field.matching.plan import NOWHERE, Plan
 from fabricc.field.matching.ports import PortFinder, port_name
-from fabricc.field.matching.presume import presume_ends
 from fabricc.field.matching.state import Matching
 from fabricc.inputs.captures import Capture
 from fabricc.ir.fabric import Fabric
@@ -29,7 +29,7 @@ def match(fabric: Fabric, capture: Capture) -> Matching:
             matching.end.append(NOWHERE if device == NOWHERE else finder.end(device, nodes[node], name or number))
     recognise(matching, finder)
     settle_numbering(matching)
-    presume_ends(matching)
+    infer_ends(matching)
     for node, port in capture.dark:
         if (device := matching.device[node]) != NOWHERE:
             matching.dark.add(finder.end(device, nodes[node], port_name(nodes[node], port)))

@@ -72,7 +72,7 @@ class Wire(NamedTuple):
 
 @dataclass
 class Cabling:
-    """`units` are the devices that a table lists on their own, cabled or not."""
+    """`devices` are those that a table lists on their own, cabled or not."""
 
     wires: list[Wire] = field(default_factory=list)
-    units: list[Equipment] = field(default_factory=list)
+    devices: list[Equipment] = field(default_factory=list)

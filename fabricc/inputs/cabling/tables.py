@@ -28,7 +28,7 @@ def read_cabling(sheets: list[Sheet], name: str, mapped: Mapping[str, str], log:
         if (table := cable_table(sheet, mapped)) is not None:
             cabling.wires += read_links(table, log)
         elif (table := _device_table(sheet)) is not None:
-            cabling.units += read_devices(table, log)
+            cabling.devices += read_devices(table, log)
         else:
             unread.append(sheet)
     headers = {sheet: nearest_header(sheet) for sheet in unread if any(map(any, sheet.rows))}
@@ -75,7 +75,7 @@ def read_devices(table: Table, log: Log) -> list[Equipment]:
         *(reader.labels(name) for name in ("network", "chassis", "guid")),
         *(reader.column(name, values.coordinate, None) for name in ("x_m", "y_m")),
     )
-    return [unit for unit in map(Equipment._make, zip(*columns, strict=True)) if unit.name]
+    return [device for device in map(Equipment._make, zip(*columns, strict=True)) if device.name]
 
 
 def read_links(table: Table, log: Log) -> list[Wire]:

@@ -23,7 +23,7 @@ def is_topo(text: str) -> bool:
 
 def read_topo(source: Source, log: Log) -> Cabling:
     cabling, faults = Cabling(), 0
-    unit = cache(lambda model, name: Equipment(name, "node" if model.upper().startswith("HCA") else "", model=model))
+    record = cache(lambda model, name: Equipment(name, "node" if model.upper().startswith("HCA") else "", model=model))
     system: Equipment | None = None
     for row, line in enumerate(source.text.split("\n")):
         line = re.sub(r"(?:^|\s)#.*", "", line).strip() if "#" in line else line.strip()
@@ -32,13 +32,13 @@ def read_topo(source: Source, log: Log) -> Cabling:
         link = _LINK.fullmatch(line) if len(line) < _LONGEST_LINE else None
         if link and system:
             gbps = int(link["lanes"] or 4) * float(link["rate"] or 0)
-            far = unit(link["type"], link["name"])
+            far = record(link["type"], link["name"])
             cabling.wires.append(
                 Wire(system, link["port"], far, link["far"], gbps, protocol="infiniband", origin=source, row=row)
             )
         elif "->" not in line and (header := _HEADER.fullmatch(line)):
-            system = unit(header[1], header[2])
-            cabling.units.append(system)
+            system = record(header[1], header[2])
+            cabling.devices.append(system)
         elif (faults := faults + 1) <= MOST_ERRORS:
             problem = "this link has no `TYPE NAME` line above it" if link else "this is neither a system nor a link"
             way_out = "a system is `TYPE NAME`, and each of its links `PORT -4x-> TYPE NAME PORT`"

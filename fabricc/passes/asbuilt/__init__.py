@@ -1,22 +1,27 @@
 """`asbuilt`: an existing fabric, given as tables. Most designs have none, so the work is imported late."""
 
+from typing import TYPE_CHECKING
+
 from fabricc.diagnostics import Log
 from fabricc.ir.fabric import Fabric
 
+if TYPE_CHECKING:
+    from fabricc.passes.asbuilt.listed_cables import ListedCables
 
-def add_asbuilt(fabric: Fabric, log: Log) -> Fabric:
-    """Runs once the declared nodes are placed."""
+
+def add_asbuilt(fabric: Fabric, log: Log) -> "tuple[Fabric, ListedCables | None]":
+    """Runs once the declared nodes are placed. The cables that it returns are for `add_asbuilt_cables`."""
     if not fabric.design.asbuilt:
-        return fabric
+        return fabric, None
     from fabricc.passes.asbuilt.lower import add_tables
 
     return add_tables(fabric, log)
 
 
-def add_asbuilt_cables(fabric: Fabric, log: Log) -> Fabric:
+def add_asbuilt_cables(fabric: Fabric, listed: "ListedCables | None") -> Fabric:
     """Runs last, once every other link has its cable."""
-    if not fabric.design.asbuilt:
+    if listed is None:
         return fabric
-    from fabricc.passes.asbuilt.cables import add_cables
+    from fabricc.passes.asbuilt.listed_cables import add_cables
 
-    return add_cables(fabric)
+    return add_cables(fabric, listed)

@@ -10,6 +10,10 @@ import numpy as np
 from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Log, Span, Unreadable, error, limits, note, words
 from fabricc.diagnostics.words import natural
+from fabricc.inference.infer import infer_installation
+from fabricc.inference.installation import Installation
+from fabricc.inference.known_models import KnownModels
+from fabricc.inference.networks import protocols
 from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_cabling, read_devices
 from fabricc.inputs.sheet import read_sheets, read_table
@@ -18,12 +22,9 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Role, RoleKind, Rule
 from fabricc.ir.tables import Devices, Edges, LinkKind
-from fabricc.passes.asbuilt.cables import Tables
-from fabricc.passes.asbuilt.models import KnownModels, fit_models
-from fabricc.passes.asbuilt.networks import protocols
+from fabricc.passes.asbuilt.listed_cables import ListedCables
+from fabricc.passes.asbuilt.models import fit_models
 from fabricc.passes.asbuilt.racks import add_racks
-from fabricc.passes.asbuilt.site import Installation
-from fabricc.passes.asbuilt.survey import survey
 from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.overrides import governing
 
@@ -31,19 +32,19 @@ _MOST_GROUPS = 2_000  # of networks, or of roles
 _MOST_CITED = 20
 
 
-def add_tables(fabric: Fabric, log: Log) -> Fabric:
+def add_tables(fabric: Fabric, log: Log) -> tuple[Fabric, ListedCables | None]:
     span, known = fabric.design.asbuilt[0].span, KnownModels(fabric.design.catalog)
     cabling = _read(fabric, log)
-    site = survey(cabling, known, log)
-    if not site.units:
-        return fabric
-    fabric.make_room(span, devices=len(site.units), links=len(site.wires))
+    site = infer_installation(cabling, known, log)
+    if not site.devices:
+        return fabric, None
+    fabric.make_room(span, devices=len(site.devices), links=len(site.wires))
     fitted = fit_models(site.cabled[0], known, fabric.design, span, log)
     models = {id(model): model for model in (*fabric.models, *(model for model, _ in fitted))}
     number = {key: index for index, key in enumerate(models)}
     fabric = replace(fabric, models=tuple(models.values()), ports=Ports(tuple(models.values())))
     fabric = _add_networks(fabric, site, protocols(site, known), span)
-    fabric, racks = add_racks(fabric, site.units, span)
+    fabric, racks = add_racks(fabric, site.devices, span)
     fabric, rows = _add_devices(fabric, site, [number[id(model)] for model, _ in fitted], racks, span)
     starts = {mode.model: mode.start for mode in reversed(fabric.ports.modes)}
     firsts = [starts[number[id(model)]] for model, _ in fitted]
@@ -58,10 +59,9 @@ def add_tables(fabric: Fabric, log: Log) -> Fabric:
 
     (pieces, owners), ends = site.cabled, ends_of(site)
     piece_ends = ends_of(pieces) if site.runs else ends
-    tables = Tables(span, imported=True, wires=pieces.wires, ends=piece_ends, link_ends=ends[owners])
-    fabric = _add_links(fabric, site, ends, tables, log)
+    fabric = _add_links(fabric, site, ends, span, log)
     _refuse_set_models(fabric, rows)
-    return recognise_devices(_with_rails(fabric))
+    return recognise_devices(_with_rails(fabric)), ListedCables(pieces.wires, piece_ends, ends[owners])
 
 
 def _read(fabric: Fabric, log: Log) -> Cabling:
@@ -69,7 +69,7 @@ def _read(fabric: Fabric, log: Log) -> Cabling:
     for tables in fabric.design.asbuilt:
         try:
             with found.recovering():
-                cabling.units += read_devices(read_table(Path(tables.devices), DEVICE_COLUMNS), found)
+                cabling.devices += read_devices(read_table(Path(tables.devices), DEVICE_COLUMNS), found)
             with found.recovering():
                 cabling.wires += read_cabling(read_sheets(Path(tables.links)), tables.links, {}, found).wires
         except Unreadable as failure:
@@ -105,8 +105,8 @@ def _add_devices(
     """Also returns the row of each of the site's devices."""
     numbers = {"": -1} | {network.name: index for index, network in enumerate(fabric.networks)}
     members: dict[tuple[int, int, str, str], list[int]] = defaultdict(list)
-    for device, (unit, level) in enumerate(zip(site.units, site.levels, strict=True)):
-        members[numbers[unit.network], level, unit.kind, unit.role].append(device)
+    for device, (record, level) in enumerate(zip(site.devices, site.levels, strict=True)):
+        members[numbers[record.network], level, record.kind, record.role].append(device)
     _refuse_many(len(members), "roles", span)
     homonyms = Counter((network, name) for network, _, _, name in members)
     roles, role_of = list(fabric.roles), []
@@ -121,28 +121,28 @@ def _add_devices(
         where = fabric.networks[network].span if network >= 0 else span
         start = len(fabric.devices) + len(order)
         roles.append(Role(name, kind, start, len(devices), where, network, level, imported=True))
-        order += sorted(devices, key=lambda device: natural(site.units[device].name))
+        order += sorted(devices, key=lambda device: natural(site.devices[device].name))
     added = Devices.of(
         len(order),
         role=role_of,
         index=index,
         model=[models[device] for device in order],
         rack=[racks[device] for device in order],
-        u=[site.units[device].u if racks[device] >= 0 else 0 for device in order],
+        u=[site.devices[device].u if racks[device] >= 0 else 0 for device in order],
     )
-    names = [*fabric.names, *[""] * (len(fabric.devices) - len(fabric.names)), *(site.units[d].name for d in order)]
+    names = [*fabric.names, *[""] * (len(fabric.devices) - len(fabric.names)), *(site.devices[d].name for d in order)]
     grown = replace(fabric, roles=tuple(roles), devices=fabric.devices + added, names=names)
     if grown.first_cage[-1] > limits.CAGES:
         raise Fault(error("limit", f"the tables have more than the limit of {limits.CAGES:,} ports", span))
     return grown, np.argsort(order) + len(fabric.devices)
 
 
-def _add_links(fabric: Fabric, site: Installation, rows: Ints, tables: Tables, log: Log) -> Fabric:
+def _add_links(fabric: Fabric, site: Installation, rows: Ints, span: Span, log: Log) -> Fabric:
     numbers = {network.name: index for index, network in enumerate(fabric.networks)}
     devices, ports = rows[:, :2], rows[:, 2:]
     network = np.array([numbers[wire.network] for wire in site.wires], np.int64)
     ends = {"a_device": devices[:, 0], "a_port": ports[:, 0], "b_device": devices[:, 1], "b_port": ports[:, 1]}
-    rules: list[Rule] = [*fabric.rules, tables]
+    rules: list[Rule] = [*fabric.rules, Rule(span, imported=True)]
     rule = np.full(len(network), len(fabric.rules))
     # A port that is used twice is reported at its rules, so these links get their own cells as rules.
     keys = (devices * len(fabric.ports) + ports).ravel()
@@ -150,7 +150,7 @@ def _add_links(fabric: Fabric, site: Installation, rows: Ints, tables: Tables, l
     twice = np.flatnonzero(uses[code] > 1)
     for end in twice[np.argsort(code[twice], kind="stable")][:_MOST_CITED].tolist():
         rule[end // 2] = len(rules)
-        rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or tables.span, imported=True))
+        rules.append(Rule(site.wires[end // 2].span(f"{'ab'[end % 2]}_port") or span, imported=True))
     edges = Edges.of(
         len(network),
         network=network,

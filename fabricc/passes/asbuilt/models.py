@@ -3,45 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
-from fabricc.design.catalog import Catalog
 from fabricc.design.design import Design
 from fabricc.design.hardware import Cage, Kind, Model, PortGroup
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
 from fabricc.diagnostics.words import natural
+from fabricc.inference.installation import Installation, shape
+from fabricc.inference.known_models import UNKNOWN, KnownModels
 from fabricc.inputs.cabling.records import Equipment
 from fabricc.ir.ports import Ports
-from fabricc.passes.asbuilt.site import Installation, shape
 
-UNKNOWN = "unknown"
 _KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}
-
-
-class KnownModels:
-    """The catalogue's models, by their names and by what InfiniBand tools call them."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-
-    @cached_property
-    def _by_name(self) -> dict[str, Model]:
-        models = list(self._catalog.every(Model, "switch", "server", "pdu", "panel"))
-        aliases = {_key(model.topo_type): model for model in models[::-1] if model.kind == "switch" and model.topo_type}
-        return aliases | {_key(model.name): model for model in models}
-
-    def find(self, name: str) -> Model | None:
-        return self._by_name.get(_key(name)) if name and name != UNKNOWN else None
-
-    def kind_of(self, name: str) -> str:
-        model = self.find(name)
-        return model.kind.replace("server", "node") if model else ""
-
-
-@lru_cache(maxsize=4096)
-def _key(text: str) -> str:
-    return re.sub(r"[\s_-]+", "", text).casefold()
 
 
 @lru_cache(maxsize=4096)
@@ -90,26 +64,26 @@ def fit_models(
     fitted: dict[int, tuple[Model, dict[str, int]]] = {}
     misfits: dict[str, list[int]] = defaultdict(list)
     alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    for device, (unit, ports) in enumerate(zip(site.units, site.ports, strict=True)):
-        if (model := known.find(unit.model)) and known.kind_of(unit.model) == unit.kind:
+    for device, (record, ports) in enumerate(zip(site.devices, site.ports, strict=True)):
+        if (model := known.find(record.model)) and known.kind_of(record.model) == record.kind:
             if model.name not in fittings:
                 fittings[model.name] = Fitting.of_known(model)
             if (rows := fittings[model.name].rows(ports)) is not None:
                 fitted[device] = model, rows
                 continue
             misfits[model.name].append(device)
-        shared = (unit.role, frozenset(map(shape, ports))) if unit.kind == "switch" else frozenset(ports)
-        alike[unit.kind, unit.model, shared].append(device)
+        shared = (record.role, frozenset(map(shape, ports))) if record.kind == "switch" else frozenset(ports)
+        alike[record.kind, record.model, shared].append(device)
     for name, devices in misfits.items():
         _report_misfits(site, fittings[name], devices, log)
-    speeds = [0.0] * len(site.units)
+    speeds = [0.0] * len(site.devices)
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
         speeds[a], speeds[b] = max(speeds[a], wire.gbps), max(speeds[b], wire.gbps)
     for devices in alike.values():
         used = dict.fromkeys(port for device in devices for port in site.ports[device])
-        made = _made_model(site.units[devices[0]], used, max(speeds[device] for device in devices), design, span)
+        made = _made_model(site.devices[devices[0]], used, max(speeds[device] for device in devices), design, span)
         fitted |= dict.fromkeys(devices, made)
-    return [fitted[device] for device in range(len(site.units))]
+    return [fitted[device] for device in range(len(site.devices))]
 
 
 def _report_misfits(site: Installation, fitting: Fitting, devices: list[int], log: Log) -> None:
@@ -132,7 +106,7 @@ def _report_misfits(site: Installation, fitting: Fitting, devices: list[int], lo
             span,
             f"its ports are {has}",
             examples=[
-                f"{site.units[device].name} port {fitting.lacks(site.ports[device])}"
+                f"{site.devices[device].name} port {fitting.lacks(site.ports[device])}"
                 for device in devices[: words.EXAMPLES]
             ],
             help="correct the port or the model; until then the ports are kept as written, with no other figures",
@@ -141,16 +115,16 @@ def _report_misfits(site: Installation, fitting: Fitting, devices: list[int], lo
 
 
 def _made_model(
-    unit: Equipment, used: Iterable[str], gbps: float, design: Design, span: Span
+    record: Equipment, used: Iterable[str], gbps: float, design: Design, span: Span
 ) -> tuple[Model, dict[str, int]]:
     """Each port is a cage of its own. Numbered ports keep their numbers, so the unused ones between them show."""
     labels = sorted({port.casefold(): port for port in used}.values(), key=natural)
     numbered = [re.fullmatch(r"(\D*)([1-9]\d{0,2})", label) for label in labels]
     stems = {found and found[1] for found in numbered}
-    if unit.kind == "switch" and len(stems) == 1 and (last := numbered[-1]):
+    if record.kind == "switch" and len(stems) == 1 and (last := numbered[-1]):
         labels = [f"{last[1]}{number}" for number in range(1, int(last[2]) + 1)]
     if len(labels) > limits.PORTS_IN_MODEL:
-        message = f"{unit.name} has {len(labels):,} ports, past the limit of {limits.PORTS_IN_MODEL:,}"
+        message = f"{record.name} has {len(labels):,} ports, past the limit of {limits.PORTS_IN_MODEL:,}"
         raise Fault(error("limit", message, span))
 
     def templates(texts: Iterable[str]) -> tuple[Template, ...]:
@@ -160,7 +134,7 @@ def _made_model(
         found = [label if re.fullmatch(pattern, label) else "" for label in labels]
         return templates(found) if any(found) else ()
 
-    name = "data" if unit.kind == "switch" else "port"
+    name = "data" if record.kind == "switch" else "port"
     group = PortGroup(
         span=span,
         name=name,
@@ -173,8 +147,8 @@ def _made_model(
     )
     model = Model(
         span=span,
-        name=unit.model or UNKNOWN,
-        kind=_KINDS.get(unit.kind, "server"),
+        name=record.model or UNKNOWN,
+        kind=_KINDS.get(record.kind, "server"),
         groups={name: group},
         height=0,
         description="known only by the ports in use",

@@ -14,7 +14,7 @@ from fabricc.ir.floor import Racks
 _IN_A_ROW = 20
 
 
-def add_racks(fabric: Fabric, units: list[Equipment], span: Span) -> tuple[Fabric, list[int]]:
+def add_racks(fabric: Fabric, records: list[Equipment], span: Span) -> tuple[Fabric, list[int]]:
     """Each device's rack, or -1. A rack that no `hall` declares is added, at its stated position or in name order."""
     site, floor = fabric.site, fabric.design.floor
     default = fabric.design.catalog.find(RackType, "rack_type", floor.rack or "RACK", span)
@@ -25,29 +25,29 @@ def add_racks(fabric: Fabric, units: list[Equipment], span: Span) -> tuple[Fabri
         if not site.assumed:
             known[site.halls[hall].name.casefold(), name.casefold()] = known["", name.casefold()] = rack
     new: dict[str, dict[str, Equipment]] = defaultdict(dict)
-    for unit in units:
-        if unit.rack and _key(unit) not in known:
-            new[unit.hall.casefold()].setdefault(unit.rack.casefold(), unit)
+    for record in records:
+        if record.rack and _key(record) not in known:
+            new[record.hall.casefold()].setdefault(record.rack.casefold(), record)
     if not floor.rack:
-        tallest = max(unit.u for unit in units)
+        tallest = max(record.u for record in records)
         default = default.model_copy(update={"height": max(default.height, tallest)})
     for holders in new.values():
-        firsts = sorted(holders.values(), key=lambda unit: natural(unit.rack))
+        firsts = sorted(holders.values(), key=lambda record: natural(record.rack))
         hall, racks = _hall(firsts, len(site.halls), len(site.rack_types), span)
-        known |= {_key(unit): len(site.racks) + index for index, unit in enumerate(firsts)}
-        names = (*site.rack_names, *(unit.rack for unit in firsts))
+        known |= {_key(record): len(site.racks) + index for index, record in enumerate(firsts)}
+        names = (*site.rack_names, *(record.rack for record in firsts))
         site = replace(site, halls=(*site.halls, hall), racks=site.racks + racks, rack_names=names)
     site = replace(site, rack_types=(*site.rack_types, default))
-    return replace(fabric, site=site), [known[_key(unit)] if unit.rack else -1 for unit in units]
+    return replace(fabric, site=site), [known[_key(record)] if record.rack else -1 for record in records]
 
 
-def _key(unit: Equipment) -> tuple[str, str]:
-    return unit.hall.casefold(), unit.rack.casefold()
+def _key(record: Equipment) -> tuple[str, str]:
+    return record.hall.casefold(), record.rack.casefold()
 
 
 def _hall(firsts: list[Equipment], number: int, rack_type: int, span: Span) -> tuple[Hall, Racks]:
     usual = Hall(span=span, name=firsts[0].hall or ("imported" if number else "a"), rows=1, racks=1)
-    points = [(unit.x_m, unit.y_m) for unit in firsts if unit.x_m is not None and unit.y_m is not None]
+    points = [(record.x_m, record.y_m) for record in firsts if record.x_m is not None and record.y_m is not None]
     if len(set(points)) < len(firsts):
         cells = (divmod(index, _IN_A_ROW) for index in range(len(firsts)))
         points = [((at + 0.5) * usual.rack_pitch, (row + 0.5) * usual.row_pitch) for row, at in cells]

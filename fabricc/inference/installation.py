@@ -25,9 +25,9 @@ class Piece(NamedTuple):
 
 @dataclass
 class Installation:
-    """`ends` holds each wire's two indices into `units`. `levels` is 0 for a node, 1 for a leaf, and so on up."""
+    """`ends` holds each wire's two indices into `devices`. `levels` is 0 for a node, 1 for a leaf, and so on up."""
 
-    units: list[Equipment]
+    devices: list[Equipment]
     wires: list[Wire]
     ends: list[tuple[int, int]]
     levels: list[int] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Installation:
         """The site with a wire for each cable of each link, and the link of each. Ask once the links are settled."""
         if not self.runs:
             return self, list(range(len(self.wires)))
-        pieces, links = Installation(self.units, [], [], self.levels), []
+        pieces, links = Installation(self.devices, [], [], self.levels), []
         for link, (whole, ends) in enumerate(zip(self.wires, self.ends, strict=True)):
             carried = {name: getattr(whole, name) for name in ("network", "gbps", "rail", "plane")}
             for piece in self.runs.get(link, [Piece(whole, *ends)]):
@@ -54,7 +54,7 @@ class Installation:
     @cached_property
     def neighbours(self) -> list[Counter[int]]:
         """For each device, the number of links to each other device."""
-        found: list[Counter[int]] = [Counter() for _ in self.units]
+        found: list[Counter[int]] = [Counter() for _ in self.devices]
         for (a, b), links in Counter(self.ends).items():
             if a != b:
                 found[a][b] += links
@@ -64,20 +64,20 @@ class Installation:
     @cached_property
     def ports(self) -> list[list[str]]:
         """The ports in use on each device."""
-        found: list[list[str]] = [[] for _ in self.units]
+        found: list[list[str]] = [[] for _ in self.devices]
         for wire, (a, b) in zip(self.wires, self.ends, strict=True):
             found[a].append(wire.a_port)
             found[b].append(wire.b_port)
         return found
 
     def is_switch(self, device: int) -> bool:
-        return self.units[device].kind == "switch"
+        return self.devices[device].kind == "switch"
 
     def is_internal(self, link: int) -> bool:
         """Whether a link joins two chips of one chassis, and so has no cable."""
         a, b = self.ends[link]
-        chassis = self.units[a].chassis
-        return bool(chassis) and chassis == self.units[b].chassis and a != b and not self.wires[link].cable
+        chassis = self.devices[a].chassis
+        return bool(chassis) and chassis == self.devices[b].chassis and a != b and not self.wires[link].cable
 
     def turn(self, link: int) -> None:
         a, b = self.ends[link]
@@ -87,9 +87,9 @@ class Installation:
 
     def switches_by_network(self) -> dict[str, list[int]]:
         found = defaultdict(list)
-        for device, unit in enumerate(self.units):
-            if unit.kind == "switch":
-                found[unit.network].append(device)
+        for device, record in enumerate(self.devices):
+            if record.kind == "switch":
+                found[record.network].append(device)
         return found
 
 

@@ -5,18 +5,18 @@ from collections import Counter, defaultdict
 
 from fabricc.diagnostics import Log, limits, warning, words
 from fabricc.diagnostics.words import natural
+from fabricc.inference.identity import identify, unused
+from fabricc.inference.installation import Installation
+from fabricc.inference.kinds import infer_kinds
+from fabricc.inference.known_models import KnownModels
+from fabricc.inference.networks import infer_networks
+from fabricc.inference.panels import join_through_panels
+from fabricc.inference.rail_numbers import infer_rails
+from fabricc.inference.tiers import infer_tiers
 from fabricc.inputs.cabling.records import Cabling
-from fabricc.passes.asbuilt.identity import identify, unused
-from fabricc.passes.asbuilt.kinds import infer_kinds
-from fabricc.passes.asbuilt.models import KnownModels
-from fabricc.passes.asbuilt.networks import infer_networks
-from fabricc.passes.asbuilt.panels import join_through_panels
-from fabricc.passes.asbuilt.rails import infer_rails
-from fabricc.passes.asbuilt.site import Installation
-from fabricc.passes.asbuilt.tiers import infer_tiers
 
 
-def survey(cabling: Cabling, known: KnownModels, log: Log) -> Installation:
+def infer_installation(cabling: Cabling, known: KnownModels, log: Log) -> Installation:
     site = identify(cabling, log)
     infer_kinds(site, known.kind_of, log)
     site = join_through_panels(site)
@@ -30,10 +30,10 @@ def survey(cabling: Cabling, known: KnownModels, log: Log) -> Installation:
 
 def _put_lower_ends_first(site: Installation) -> None:
     def height(device: int) -> int:
-        return limits.TIERS + 1 if site.units[device].kind in ("external", "panel") else site.levels[device]
+        return limits.TIERS + 1 if site.devices[device].kind in ("external", "panel") else site.levels[device]
 
     for link, (a, b) in enumerate(site.ends):
-        between_networks = site.levels[a] and site.levels[b] and site.units[a].network != site.units[b].network
+        between_networks = site.levels[a] and site.levels[b] and site.devices[a].network != site.devices[b].network
         if height(a) > height(b) and not between_networks:
             site.turn(link)
 
@@ -68,7 +68,7 @@ def _identify_cables(site: Installation, log: Log) -> None:
 
 def _is_one_cable(site: Installation, links: list[int]) -> bool:
     ends = [site.ends[link] for link in links]
-    if all(site.units[device].kind == "panel" for pair in ends for device in pair):
+    if all(site.devices[device].kind == "panel" for pair in ends for device in pair):
         return True
     return len(links) <= limits.SPLIT and any(all(device in pair for pair in ends) for device in ends[0])
 
@@ -76,10 +76,10 @@ def _is_one_cable(site: Installation, links: list[int]) -> bool:
 def _stems(site: Installation) -> list[str]:
     """`LEAF3-`, for the third leaf by name."""
     several = len(site.switches_by_network()) > 1
-    stems, counts = [""] * len(site.units), Counter[str]()
-    for device in sorted(range(len(site.units)), key=lambda device: natural(site.units[device].name)):
-        unit = site.units[device]
-        tag = f"{unit.network[:3]}-{unit.role}" if several and unit.kind == "switch" else unit.role
+    stems, counts = [""] * len(site.devices), Counter[str]()
+    for device in sorted(range(len(site.devices)), key=lambda device: natural(site.devices[device].name)):
+        record = site.devices[device]
+        tag = f"{record.network[:3]}-{record.role}" if several and record.kind == "switch" else record.role
         counts[tag] += 1
         stems[device] = f"{words.stem(tag.upper())}{counts[tag]}-"
     return stems

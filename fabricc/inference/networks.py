@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
+from fabricc.inference.installation import Installation, commonest
+from fabricc.inference.known_models import KnownModels
 from fabricc.ir.arrays import components
-from fabricc.passes.asbuilt.models import KnownModels
-from fabricc.passes.asbuilt.site import Installation, commonest
 
 _MAIN = "compute"
 _MANAGEMENT = re.compile(r"mgmt|mgt|management|eth0$", re.IGNORECASE)
@@ -30,18 +30,18 @@ def infer_networks(site: Installation) -> None:
     _put_managed_ends_first(site)
     spellings: dict[str, str] = {}
     word = cache(lambda text: text and spellings.setdefault(as_word(text).casefold(), as_word(text)))
-    stated: list[list[str]] = [[] for _ in site.units]
+    stated: list[list[str]] = [[] for _ in site.devices]
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
         for device, port in ((a, wire.a_port), (b, wire.b_port)) if wire.network else ():
             if not _MANAGEMENT.match(port):
                 stated[device].append(wire.network)
     networks = [
-        word(unit.network or commonest(found, "")) if unit.kind == "switch" else ""
-        for unit, found in zip(site.units, stated, strict=True)
+        word(record.network or commonest(found, "")) if record.kind == "switch" else ""
+        for record, found in zip(site.devices, stated, strict=True)
     ]
-    if any(unit.kind == "switch" and not network for unit, network in zip(site.units, networks, strict=True)):
+    if any(record.kind == "switch" and not network for record, network in zip(site.devices, networks, strict=True)):
         _name_pieces(site, networks)
-    site.units = [unit._replace(network=network) for unit, network in zip(site.units, networks, strict=True)]
+    site.devices = [record._replace(network=network) for record, network in zip(site.devices, networks, strict=True)]
     usual = commonest(networks, _MAIN)
     for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
         if (network := word(wire.network) or networks[b] or networks[a] or usual) != wire.network:
@@ -50,14 +50,18 @@ def infer_networks(site: Installation) -> None:
 
 def protocols(site: Installation, known: KnownModels) -> dict[str, str]:
     """For each network, that of its switches, or else what its rows say or its ports' names suggest, or nothing."""
-    said: dict[str, list[str]] = {unit.network: [] for unit in site.units if unit.network}
+    said: dict[str, list[str]] = {record.network: [] for record in site.devices if record.network}
     for wire in site.wires:
         said.setdefault(wire.network, []).append(wire.protocol)
     ports = {(wire.network, port) for wire in site.wires for port in (wire.a_port, wire.b_port)}
     suggested = {
         network: protocol for protocol, usual in _PORTS.items() for network, port in ports if usual.match(port)
     }
-    fixed = {unit.network: model.protocol for unit in site.units if (model := known.find(unit.model)) and unit.network}
+    fixed = {
+        record.network: model.protocol
+        for record in site.devices
+        if (model := known.find(record.model)) and record.network
+    }
     return {name: fixed.get(name) or commonest(found, suggested.get(name, "")) for name, found in said.items()}
 
 
@@ -74,9 +78,9 @@ def _name_pieces(site: Installation, networks: list[str]) -> None:
         for wire, (a, b) in zip(site.wires, site.ends, strict=True)
         if site.is_switch(a) and site.is_switch(b) and not _MANAGEMENT.match(wire.a_port)
     ]
-    piece = components(len(site.units), *np.array(joining, np.int32).reshape(-1, 2).T).tolist()
+    piece = components(len(site.devices), *np.array(joining, np.int32).reshape(-1, 2).T).tolist()
     members: dict[int, list[int]] = defaultdict(list)
-    for device in filter(site.is_switch, range(len(site.units))):
+    for device in filter(site.is_switch, range(len(site.devices))):
         members[piece[device]].append(device)
     served: dict[int, list[tuple[str, float, str]]] = defaultdict(list)
     family = cache(lambda port: re.split("[^a-z]", port.casefold())[0])
@@ -95,7 +99,7 @@ def _name_pieces(site: Installation, networks: list[str]) -> None:
             alike[build] += members[label]
     taken = set(networks)
     for number, switches in enumerate(alike.values(), 1):
-        first, *others = {re.split(r"[-_ .]", site.units[switch].name)[0].lower() for switch in switches}
+        first, *others = {re.split(r"[-_ .]", site.devices[switch].name)[0].lower() for switch in switches}
         is_named = len(alike) > 1 and not others and re.fullmatch("(?!sw|leaf|tor)[a-z]+", first) is not None
         choices = [first if is_named else "", _MAIN, f"network{number}"]
         taken.add(name := next((choice for choice in choices if choice and choice not in taken), choices[-1]))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from fabricc.diagnostics import Log, note, words
-from fabricc.passes.asbuilt.site import Installation, commonest, shape
+from fabricc.inference.installation import Installation, commonest, shape
 
 _MOST_ON_A_NODE = 16
 _WORDS = {
@@ -24,12 +24,12 @@ def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Lo
     """Goes by a device's model, then its role, name and port names, and last by what it is joined to."""
     port_kind = cache(lambda port: next((kind for kind, usual in _PORTS.items() if usual.match(port.casefold())), ""))
     kinds = [
-        _stated(unit.kind)
-        or kind_of_model(unit.model)
-        or _by_words(unit.role)
-        or _by_names(_by_words(unit.name), commonest(map(port_kind, ports), ""))
+        _stated(record.kind)
+        or kind_of_model(record.model)
+        or _by_words(record.role)
+        or _by_names(_by_words(record.name), commonest(map(port_kind, ports), ""))
         or ("switch" if len(ports) > _MOST_ON_A_NODE else "")
-        for unit, ports in zip(site.units, site.ports, strict=True)
+        for record, ports in zip(site.devices, site.ports, strict=True)
     ]
     on_nodes, on_switches = (
         set(map(shape, {port for ports, its in zip(site.ports, kinds, strict=True) if its == kind for port in ports}))
@@ -39,7 +39,7 @@ def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Lo
     alike: dict[str, str] = {}  # devices of one model, or named alike, are of one kind
     for device in sorted((d for d, kind in enumerate(kinds) if not kind), key=lambda d: -len(site.neighbours[d])):
         joined_to = {kinds[other] for other in site.neighbours[device]}
-        likeness = site.units[device].model or shape(site.units[device].name)
+        likeness = site.devices[device].model or shape(site.devices[device].name)
         if joined_to <= {"switch"} and len(site.ports[device]) > 1 and likeness in alike:
             kinds[device] = alike[likeness]
         elif joined_to <= {"switch"}:
@@ -49,9 +49,11 @@ def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Lo
         alike.setdefault(likeness, kinds[device])
         if len(site.ports[device]) > 1 and joined_to <= {"", "switch"}:
             guessed.append(device)
-    site.units = [unit._replace(kind=kind) for unit, kind in zip(site.units, kinds, strict=True)]
+    site.devices = [record._replace(kind=kind) for record, kind in zip(site.devices, kinds, strict=True)]
     if guessed:
-        examples = [f"{site.units[device].name} is taken for a {kinds[device]}" for device in guessed[: words.EXAMPLES]]
+        examples = [
+            f"{site.devices[device].name} is taken for a {kinds[device]}" for device in guessed[: words.EXAMPLES]
+        ]
         message = f"only the links suggest what kind {words.count(len(guessed), 'device')} may be"
         log.add(note("asbuilt", message, examples=examples, help="correct any `kind` in the table of devices"))
 

@@ -3,17 +3,17 @@
 import re
 from collections import defaultdict
 
-from fabricc.passes.asbuilt.site import Installation, Piece
+from fabricc.inference.installation import Installation, Piece
 
 _FACE = re.compile(r"[ _-]*(?:front|rear|back)[ _-]*", re.IGNORECASE)
 
 
 def join_through_panels(site: Installation) -> Installation:
     """Two cables at one port of a panel are on its two faces. A run that stops at a panel stays as it was listed."""
-    panels = {device for device, unit in enumerate(site.units) if unit.kind == "panel"}
+    panels = {device for device, record in enumerate(site.devices) if record.kind == "panel"}
     if not panels:
         return site
-    joined = Installation(site.units, [], [])
+    joined = Installation(site.devices, [], [])
     direct: dict[tuple[int, str, int, str], int] = {}
     leaving: dict[tuple[int, str], list[tuple[int, Piece]]] = defaultdict(list)
     starts: list[tuple[int, Piece]] = []

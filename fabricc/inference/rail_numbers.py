@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from fabricc.diagnostics.words import natural
-from fabricc.passes.asbuilt.site import Installation
+from fabricc.inference.installation import Installation
 
 _Adapters = dict[str, list[int]]  # a node's wires, by the adapter at their end a
 

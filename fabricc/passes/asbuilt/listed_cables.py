@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fabricc.design.hardware import Cable, Generic, Optic
 from fabricc.inputs.cabling.records import Cord, Wire
 from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.records import Part, Rule
+from fabricc.ir.records import Part
 from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modules
 from fabricc.passes.media.products import cable_part, optic_part
 
@@ -22,17 +22,12 @@ _SOURCES = {source.name.lower(): source for source in LengthSource}
 _ENDS = ("a_device", "b_device", "a_port", "b_port")
 
 
-def _no_ends() -> Ints:
-    return np.zeros((0, len(_ENDS)), np.int64)
+class ListedCables(NamedTuple):
+    """A row for each cable of each imported link."""
 
-
-@dataclass(frozen=True)
-class Tables(Rule):
-    """The rule of as-built links. It keeps a row for each cable of each link, until the cables are made."""
-
-    wires: Sequence[Wire] = field(default=(), compare=False, repr=False)
-    ends: Ints = field(default_factory=_no_ends, compare=False, repr=False)  # the `_ENDS` of each row
-    link_ends: Ints = field(default_factory=_no_ends, compare=False, repr=False)  # and those of its link
+    wires: Sequence[Wire]
+    ends: Ints  # the `_ENDS` of each row
+    link_ends: Ints  # and those of its link
 
 
 class _Parts:
@@ -54,19 +49,18 @@ class _Parts:
         return len(self.parts) - 1
 
 
-def add_cables(fabric: Fabric) -> Fabric:
-    tables = next((rule for rule in fabric.rules if isinstance(rule, Tables)), None)
-    if tables is None or not tables.wires:
+def add_cables(fabric: Fabric, listed: ListedCables) -> Fabric:
+    if not listed.wires:
         return fabric
     links, before = fabric.links, len(fabric.cables)
     imported = fabric.imported_links
-    link = _links_of(tables, links, imported & (links.kind != LinkKind.INTERNAL))
+    link = _links_of(listed, links, imported & (links.kind != LinkKind.INTERNAL))
     rows = np.flatnonzero(link >= 0)
     if not len(rows):
         return fabric
-    wires, ids = [tables.wires[row] for row in rows.tolist()], dict[str, int]()
+    wires, ids = [listed.wires[row] for row in rows.tolist()], dict[str, int]()
     cable = np.array([ids.setdefault(wire.cable, len(ids)) for wire in wires])
-    legs = Legs.of(len(rows), cable=cable, leg=0, link=link[rows], **dict(zip(_ENDS, tables.ends[rows].T, strict=True)))
+    legs = Legs.of(len(rows), cable=cable, leg=0, link=link[rows], **dict(zip(_ENDS, listed.ends[rows].T, strict=True)))
     heads, parts = factorize(cable)[1], _Parts(fabric.parts, fabric.design.catalog)
     cords = [wires[head].cord for head in heads.tolist()]
     segment = (rank_within(legs.link) + 1) * (np.bincount(legs.link)[legs.link] > 1)
@@ -88,10 +82,10 @@ def add_cables(fabric: Fabric) -> Fabric:
     )
 
 
-def _links_of(tables: Tables, links: Links, cabled: Flags) -> Ints:
+def _links_of(listed: ListedCables, links: Links, cabled: Flags) -> Ints:
     """The link of each row, or -1 if it needs no cable or a `link` statement has replaced it."""
-    rows, count = np.flatnonzero(cabled), len(tables.wires)
-    code, distinct = factorize(*np.hstack([tables.link_ends.T, [getattr(links, end)[rows] for end in _ENDS]]))
+    rows, count = np.flatnonzero(cabled), len(listed.wires)
+    code, distinct = factorize(*np.hstack([listed.link_ends.T, [getattr(links, end)[rows] for end in _ENDS]]))
     link = np.full(len(distinct), -1)
     link[code[count:]] = rows
     return link[code[:count]]

@@ -7,7 +7,7 @@ from fabricc.field.matching.state import Doubt, Matching
 _LONGEST_CHAIN = 64
 
 
-def presume_ends(matching: Matching) -> None:
+def infer_ends(matching: Matching) -> None:
     plan, ends = matching.plan, matching.end
     waiting = [side for side, end in enumerate(ends) if end == NOWHERE]
     if not waiting:

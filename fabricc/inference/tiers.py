@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from fabricc.diagnostics import limits
 from fabricc.diagnostics.words import natural
-from fabricc.passes.asbuilt.site import Installation, commonest
+from fabricc.inference.installation import Installation, commonest
 
 _NAMES = ("node", "leaf", "spine", "core")
 _LOW = re.compile(r"leaf|(?<![a-z])tor(?![a-z])", re.IGNORECASE)
@@ -14,7 +14,7 @@ _HIGH = re.compile(r"spine|core|super|border|edge", re.IGNORECASE)
 
 def infer_tiers(site: Installation) -> None:
     """Sets `levels`, and gives a role to each device that has none. A stated role keeps its switches together."""
-    site.levels = [0] * len(site.units)
+    site.levels = [0] * len(site.devices)
     nodes = _endpoints(site)
     for switches in site.switches_by_network().values():
         members = set(switches)
@@ -26,15 +26,15 @@ def infer_tiers(site: Installation) -> None:
         _bring_down_empty_switches(site, levels, joined)
         by_role = defaultdict(list)
         for switch in switches:
-            by_role[site.units[switch].role].append(levels[switch] if site.neighbours[switch] else 0)
+            by_role[site.devices[switch].role].append(levels[switch] if site.neighbours[switch] else 0)
         usual = {role: commonest(found, 1) for role, found in by_role.items() if role}
         if len(set(usual.values())) < min(2, max(levels.values())):
             usual = {}  # one role for all, such as `switch`, says nothing of height
         for switch in switches:
-            site.levels[switch] = min(usual.get(site.units[switch].role, levels[switch]), limits.TIERS)
-    site.units = [
-        unit._replace(role=unit.role or (_role(level) if level else unit.kind))
-        for unit, level in zip(site.units, site.levels, strict=True)
+            site.levels[switch] = min(usual.get(site.devices[switch].role, levels[switch]), limits.TIERS)
+    site.devices = [
+        record._replace(role=record.role or (_role(level) if level else record.kind))
+        for record, level in zip(site.devices, site.levels, strict=True)
     ]
 
 
@@ -42,7 +42,7 @@ def _endpoints(site: Installation) -> Counter[int]:
     """The links from each switch down to nodes, and to other networks' switches."""
     counts: Counter[int] = Counter()
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
-        lower, upper = site.units[a], site.units[b]
+        lower, upper = site.devices[a], site.devices[b]
         if upper.network == wire.network != lower.network and lower.kind != "external":
             counts[b] += 1
         elif lower.network == wire.network and upper.kind not in ("switch", "external", "panel"):
@@ -60,7 +60,7 @@ def _leaves(site: Installation, nodes: Counter[int], joined: dict[int, set[int]]
     def is_spine(switch: int) -> bool:
         fuller = [other for other in joined[switch] if nodes[other] > nodes[switch]]
         links = sum(site.neighbours[switch][other] for other in joined[switch])
-        named_low = _LOW.search(site.units[switch].name)
+        named_low = _LOW.search(site.devices[switch].name)
         return len(fuller) > 1 and 2 * len(fuller) >= len(joined[switch]) and links > nodes[switch] and not named_low
 
     return [switch for switch in joined if nodes[switch] and not is_spine(switch)]
@@ -78,7 +78,7 @@ def _climb(leaves: list[int], joined: dict[int, set[int]]) -> dict[int, int]:
 def _leaves_without_nodes(site: Installation, start: int, joined: dict[int, set[int]]) -> list[int]:
     """Where only switches are listed, the leaves are those so called, or else the side that left its low ports."""
     steps = _climb([start], joined)
-    named = [switch for switch in steps if _LOW.search(f"{site.units[switch].role} {site.units[switch].name}")]
+    named = [switch for switch in steps if _LOW.search(f"{site.devices[switch].role} {site.devices[switch].name}")]
     sides = [[switch for switch, step in steps.items() if step % 2 == parity] for parity in (1, 0)]
 
     def first_port(side: list[int]) -> int:
@@ -107,7 +107,7 @@ def _bring_down_empty_switches(site: Installation, levels: dict[int, int], joine
 
 
 def _differ_by_name(site: Installation, upper: int, lower: int) -> bool:
-    ours, theirs = site.units[upper], site.units[lower]
+    ours, theirs = site.devices[upper], site.devices[lower]
     if ours.chassis or theirs.chassis:
         return ours.chassis != theirs.chassis
     high = _HIGH.search(f"{ours.role} {ours.name}")
