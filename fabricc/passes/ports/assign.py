@@ -41,7 +41,7 @@ def assign_ports(fabric: Fabric, log: Log) -> Fabric:
     is_built = ~at_either_end(~fabric.devices.built[ends.device])
     requests = attach_requests(fabric, log)
 
-    issued = issued_ports(fabric, ends, usual)
+    issued = issued_ports(fabric, ends, usual, is_built)
     verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
     port = _fitted(fabric, ends, usual, issued, _needs(ends, usual, closed, verdict, is_built), closed, requests)
 

@@ -11,8 +11,8 @@ from fabricc.passes.lock.pairing import Pairing
 from fabricc.passes.ports.ends import Ends, sides
 
 
-def issued_ports(fabric: Fabric, ends: Ends, usual: Ints) -> Ints:
-    """By end: its issued port, or -1 if it has none that it could keep. An end with a stated port has none."""
+def issued_ports(fabric: Fabric, ends: Ends, usual: Ints, is_built: Flags) -> Ints:
+    """By end: its issued port, or -1 if it has none that it could keep. `is_built` is by edge."""
     edges = fabric.edges
     issued = pinned_links(fabric, *LinkKind)
     if not len(issued):
@@ -31,7 +31,7 @@ def issued_ports(fabric: Fabric, ends: Ends, usual: Ints) -> Ints:
     pairing.by((*new, edges.b_device, a_usual), (*old, issued.b_device, issued.a_port), only=a_is_free)
     pairing.by((*new, edges.b_device), (*old, issued.b_device), only=a_is_free)
     # An uplink that must go to another switch stays plugged in at its lower end, which gave it its ID.
-    pairing.by(new, old, only=a_is_free)
+    pairing.by(new, old, only=a_is_free & is_built)
 
     same_far_switch = value_at(issued.b_device, pairing.old_row) == edges.b_device
     a_port = value_at(issued.a_port, pairing.old_row)

@@ -5,7 +5,7 @@ then no link may be lost that the design would have with no lock:
 
 - A node that was issued at another port keeps it. It is *spared*.
 - A link that was issued at the taken port moves to a free one.
-- Between switches any parallel link will do, so the one that was issued at the taken port yields in place of the other.
+- Between switches one link is as good as another, so the one that was issued at the taken port, or a new one, yields.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import port_keys
+from fabricc.ir.tables import Edges
 from fabricc.passes.ports.ends import Ends, at_both_ends, at_either_end, sides
 from fabricc.passes.ports.usual import usual_ports
 
@@ -40,24 +41,40 @@ def find_yielding(fabric: Fabric, ends: Ends, usual: Ints, issued: Ints, closed:
     issued_elsewhere = (issued >= 0) & ~issued_at_closed
     yields = at_either_end(loses_port & ~issued_elsewhere)
 
-    is_new = ~at_either_end(issued >= 0)
     for end in np.flatnonzero(loses_port & issued_elsewhere).tolist():
         edge = end % len(edges)
         if yields[edge] or is_spared[edge]:
             continue
-        is_spared[edge] = True
-        if edges.a_zone[edge] < 0:
-            continue
-        is_beside = (ends.device == ends.device[end]) & (ends.zone == ends.zone[end])
-        is_like = at_either_end(is_beside) & (is_built == is_built[edge]) & ~yields
-        is_parallel = (edges.a_device == edges.a_device[edge]) & (edges.b_device == edges.b_device[edge])
-        for candidates in (at_either_end(is_beside & issued_at_closed), is_new & is_parallel, is_new):
-            substitutes = np.flatnonzero(candidates & is_like)
-            if len(substitutes):
-                yields[substitutes[0]] = True
-                is_spared[edge] = False
-                break
+        is_like = (is_built == is_built[edge]) & ~yields
+        substitute = (
+            _substitute(edges, ends, end, is_like, issued, issued_at_closed) if edges.a_zone[edge] >= 0 else None
+        )
+        if substitute is None:
+            is_spared[edge] = True
+        else:
+            yields[substitute] = True
     return Verdict(yields, is_spared & ~yields)
+
+
+def _substitute(
+    edges: Edges, ends: Ends, end: int, is_like: Flags, issued: Ints, issued_at_closed: Flags
+) -> int | None:
+    """The edge, in the same zone of the same switch, that has least to lose by yielding."""
+    edge = end % len(edges)
+    is_beside = (ends.device == ends.device[end]) & (ends.zone == ends.zone[end])
+    is_new = ~at_either_end(issued >= 0)
+    is_new_here = at_either_end(is_beside & (issued < 0))
+    is_parallel = (edges.a_device == edges.a_device[edge]) & (edges.b_device == edges.b_device[edge])
+    for candidates in (
+        at_either_end(is_beside & issued_at_closed),
+        is_new_here & is_new & is_parallel,
+        is_new_here & is_new,
+        is_new_here & is_parallel,
+        is_new_here,
+    ):
+        if (candidates & is_like).any():
+            return int((candidates & is_like).argmax())
+    return None
 
 
 def _keys_with_no_lock(fabric: Fabric, ends: Ends, usual: Ints) -> Ints:

@@ -60,7 +60,7 @@ def follow_issued_leaves(fabric: Fabric, usual: Layer, ports: NodePorts) -> tupl
                 cell = _Cell(usual.budget, _port_sets(rows, columns, ports.gbps), duty_of_leaf, even_share)
                 for port_set, leaf in cell.share_out(limit):
                     leaf_of_port[port_set.rows] = leaf
-        layer = replace(usual, downlink_switch=leaf_of_port)
+        layer = replace(usual, downlink_switch=leaf_of_port, unpinned_uplinks=usual.least_uplinks)
         if layer.has_room_for_uplinks:
             return fabric, layer
     return fabric, replace(usual, downlink_switch=usual_leaf)

@@ -32,6 +32,7 @@ class Layer:
     downlink_switch: Ints  # by downlink
     downlink_gbps: Floats
     below: list[Uplinks] = field(default_factory=list)
+    unpinned_uplinks: int = 1  # the least with no lock; pins that happen to even out the load take none away
     # Known once its switches are in the Fabric.
     role: int = -1
     first_device: int = -1
@@ -79,7 +80,7 @@ class Layer:
     @cached_property
     def least_uplinks(self) -> int:
         """All the switches of a tier have as many uplinks, so the fullest decides."""
-        return self.tier.uplinks or max(1, *map(self.budget.uplinks_for_ratio, self.loads))
+        return self.tier.uplinks or max(self.unpinned_uplinks, *map(self.budget.uplinks_for_ratio, self.loads))
 
     @cached_property
     def most_uplinks(self) -> int:
