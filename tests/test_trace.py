@@ -12,7 +12,6 @@ from random_designs import random_design
 from fabricc.analysis.lookup import look_up
 from fabricc.analysis.networkx_view import as_graph
 from fabricc.analysis.paths import shortest_paths
-from fabricc.analysis.topology import topology
 
 SUPERPOD = DESIGNS / "superpod-h100.fab"
 
@@ -27,7 +26,7 @@ def test_paths_agree_with_networkx():
         nodes = [name for name, kind in graph.nodes(data="kind") if kind == "node"]
         for a, b in list(itertools.combinations(nodes, 2))[::17]:
             usable = graph.subgraph(set(graph) - set(nodes) | {a, b})
-            paths = shortest_paths(topology(fabric, 0), look_up(fabric, a), look_up(fabric, b))
+            paths = shortest_paths(fabric, 0, look_up(fabric, a), look_up(fabric, b))
             if not nx.has_path(usable, a, b):
                 assert paths is None
                 continue

@@ -4,59 +4,87 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fabricc.analysis.graph.shortest import diameter, longest_of_shortest
+from fabricc.analysis.switch_graph import SwitchGraph
 from fabricc.analysis.topology import Topology
-from fabricc.ir.arrays import Floats, Ints, distinct, largest
+from fabricc.ir.arrays import Floats, Ints, components, distinct, factorize, largest
 
 # Light takes this long for each metre of glass (group index 1.47); a signal in copper is within a tenth of it.
 NANOSECONDS_PER_METRE = 4.9
+# Off a tree, the longest way takes a search from every switch with endpoints. These bound the work.
+_MOST_EDGE_VISITS = 200_000_000
+_VISITS_PER_STEP = 2_000
 
 
 class Distance(NamedTuple):
     hops: int  # switches passed
-    metres: float
+    metres: float | None  # None where it would take too long to find
 
 
-def worst_distance(view: Topology) -> Distance:
-    """Paths climb no higher than it takes to join the leaves. `metres` is of the longest such way up and down."""
-    if not len(view.leaves):
+def worst_distance(network: SwitchGraph) -> Distance:
+    """Over the shortest paths between any two endpoints of one island."""
+    has_endpoints = np.bincount(network.endpoints.switch, minlength=network.graph.size) > 0
+    if not has_endpoints.any():
         return Distance(0, 0.0)
-    pieces = len(distinct(view.subnet[view.leaves]))
-    levels = distinct(view.level[view.switches])
-    # Searching down from the top ends at once in the usual case, where the top tier is needed.
-    turn, crosses = levels[-1], len(view.sideways[0]) > 0 and _pieces(view, levels[-1]) > pieces
-    for level in reversed(levels[:-1]):
-        if crosses or _pieces(view, level) > pieces:
-            break
-        turn = level
-    longest, two_longest = _longest_down(view, [level for level in levels if level <= turn])
-    metres = float(two_longest.max())
-    if not crosses:
-        return Distance(2 * turn - 1, metres)
-    a, b = view.sideways
-    across = float(view.fabric.link_lengths[view.sideways_links].max())
-    through_another = not view.switches[b].all()
-    if through_another:
-        return Distance(2 * turn + 1, max(metres, 2 * (float(longest[a].max()) + across)))
-    return Distance(2 * turn, max(metres, float((longest[a] + longest[b]).max()) + across))
+    hops = diameter(network.graph, has_endpoints) + 1
+    turn = (hops + 1) // 2
+    if _turns_at(network, turn) and hops % 2:
+        return Distance(hops, _longest_in_tree(network.tree, turn))
+    sources = np.flatnonzero(has_endpoints)
+    if len(sources) * hops * (2 * len(network.graph.a) + _VISITS_PER_STEP) > _MOST_EDGE_VISITS:
+        return Distance(hops, None)
+    return Distance(hops, _longest_in_graph(network, sources))
 
 
-def _pieces(view: Topology, highest: int) -> int:
-    return len(distinct(view.joined(highest, sideways=False)[view.leaves]))
+def _turns_at(network: SwitchGraph, level: int) -> bool:
+    """Whether the network is a tree whose longest ways climb to this level and come down again."""
+    tree, graph = network.tree, network.graph
+    level_of_switch = tree.level[network.devices]
+    top = int(level_of_switch.max())
+    if not network.climbs.all() or not len(tree.leaves) or level > top:
+        return False
+    if level == top:
+        return True
+    edges = level_of_switch[graph.b] <= level
+    piece = components(graph.size, graph.a[edges], graph.b[edges])
+    switches = network.endpoints.switch
+    return len(distinct(piece[switches])) == len(distinct(network.island_of_switch[switches]))
 
 
-def _longest_down(view: Topology, levels: list[int]) -> tuple[Floats, Floats]:
-    """For each switch, its longest way down, and the sum of its two longest through different devices."""
-    trunks, size = view.trunks, len(view.level)
-    longest, two_longest = np.where(view.level == 0, 0.0, -np.inf), np.zeros(size)
-    for level in levels:
-        rows = np.flatnonzero(view.level[trunks.upper] == level)
-        upper: Ints = trunks.upper[rows]
-        lengths = longest[trunks.lower[rows]] + trunks.metres[rows]
-        best = largest(upper, lengths, size, -np.inf)
-        winner = np.full(size, -1)
-        winner[upper[lengths == best[upper]]] = np.flatnonzero(lengths == best[upper])
-        lengths[winner[winner >= 0]] = -np.inf
-        here = view.level == level
-        longest[here] = best[here]
-        two_longest[here] = np.maximum((best + largest(upper, lengths, size, -np.inf))[here], 0)
-    return longest, two_longest
+def _longest_in_tree(tree: Topology, turn: int) -> float:
+    """The most that the two longest ways down from one switch add up to."""
+    pairs, size = tree.pairs, len(tree.level)
+    longest_down = np.where(tree.level == 0, 0.0, -np.inf)
+    upper_level = tree.level[pairs.upper]
+    most = 0.0
+    for level in range(1, turn + 1):
+        rows = np.flatnonzero(upper_level == level)
+        first, second = _two_longest(pairs.upper[rows], longest_down[pairs.lower[rows]] + pairs.metres[rows], size)
+        longest_down = np.where(tree.level == level, first, longest_down)
+        most = max(most, float((first + second).max()))
+    return most
+
+
+def _longest_in_graph(network: SwitchGraph, sources: Ints) -> float:
+    graph, endpoints = network.graph, network.endpoints
+    metres_of_link = network.fabric.link_lengths
+    metres_of_edge = largest(network.edge_of_link, metres_of_link[network.links], len(graph.a))
+    pair, first = factorize(endpoints.switch, endpoints.device)
+    metres_of_pair = largest(pair, metres_of_link[endpoints.link], len(first))
+    farthest, next_farthest = _two_longest(endpoints.switch[first], metres_of_pair, graph.size)
+    most = 0.0
+    for source in sources.tolist():
+        onwards = longest_of_shortest(graph, metres_of_edge, source) + farthest
+        onwards[source] = next_farthest[source]
+        most = max(most, float(farthest[source] + onwards.max()))
+    return most
+
+
+def _two_longest(switch: Ints, metres: Floats, size: int) -> tuple[Floats, Floats]:
+    """For each switch, the longest of its rows and the next longest; -inf where it has no such row."""
+    longest = largest(switch, metres, size, -np.inf)
+    tied = np.flatnonzero(metres == longest[switch])
+    longest_row = largest(switch[tied], tied, size, -1)
+    others = metres.copy()
+    others[longest_row[longest_row >= 0]] = -np.inf
+    return longest, largest(switch, others, size, -np.inf)

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from fabricc.analysis.bandwidth import bandwidth
 from fabricc.analysis.distance import NANOSECONDS_PER_METRE, worst_distance
 from fabricc.analysis.memo import once
 from fabricc.analysis.power import device_loads, empty_rack_kg, rack_loads
+from fabricc.analysis.subnets import most_lids
+from fabricc.analysis.switch_graph import switch_graph
 from fabricc.analysis.topology import Topology, topologies
 from fabricc.design.hardware import MEDIA
 from fabricc.ir.arrays import EPSILON, Flags, distinct
@@ -19,21 +22,28 @@ from fabricc.ir.records import Role
 _SUFFIXES = {"speed": "_gbps", "throughput": "_gbps", "power": "_w", "weight": "_kg", "length": "_m", "time": "_ns"}
 
 
-def figure(dimension: str = "number") -> Any:
-    return field(metadata={"dimension": dimension})
+def figure(dimension: str = "number", null_if_unknown: bool = False) -> Any:
+    """A figure of None does not apply and is left out; with `null_if_unknown`, it applies but is not known."""
+    return field(metadata={"dimension": dimension, "null_if_unknown": null_if_unknown})
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    def quantities(self) -> dict[str, tuple[float, str]]:
+    def quantities(self) -> dict[str, tuple[float | None, str]]:
         """Each figure that applies, with its dimension."""
-        found = ((spec, getattr(self, spec.name)) for spec in fields(self) if spec.metadata)
-        return {spec.name: (value, spec.metadata["dimension"]) for spec, value in found if value is not None}
+        found = {}
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if spec.metadata and (value is not None or spec.metadata["null_if_unknown"]):
+                found[spec.name] = (value, spec.metadata["dimension"])
+        return found
 
     def as_record(self) -> dict[str, Any]:
-        return {
-            name + _SUFFIXES.get(dimension, ""): _plain(value) for name, (value, dimension) in self.quantities().items()
-        }
+        return {json_key(name, dimension): _plain(value) for name, (value, dimension) in self.quantities().items()}
+
+
+def json_key(name: str, dimension: str) -> str:
+    return name + _SUFFIXES.get(dimension, "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +65,8 @@ class NetworkFigures(Measured):
     protocol: str
     tiers: tuple[TierFigures, ...]
     media: dict[str, int]
+    ratio_set_by: str | None
+    bisection_exact: bool  # if not, it is the least that a search found
     rails: int = figure()
     planes: int = figure()
     switches: int = figure()
@@ -65,11 +77,11 @@ class NetworkFigures(Measured):
     longest_cable: float = figure("length")
     ratio: float | None = figure("ratio")
     islands: int = figure()
-    injection: float = figure("speed")
-    bisection: float = figure("speed")
+    injection: float | None = figure("speed", null_if_unknown=True)
+    bisection: float | None = figure("speed", null_if_unknown=True)
     storage_bandwidth: float | None = figure("throughput")
     hops: int = figure()
-    fibre_latency: float = figure("time")
+    fibre_latency: float | None = figure("time", null_if_unknown=True)
     lids: int | None = figure()  # in its fullest subnet
     power: float = figure("power")
     weight: float = figure("weight")
@@ -131,8 +143,9 @@ def _network(view: Topology) -> NetworkFigures:
     media = dict.fromkeys(MEDIA, 0)
     for part, count in zip(fabric.parts, uses.tolist(), strict=True):
         media[part.medium] = media.get(part.medium, 0) + count
-    injection = float(view.up_gbps[view.level == 0].sum()) if view.speeds_are_known else 0.0
-    distance = worst_distance(view)
+    graph = switch_graph(fabric, view.network)
+    measured = bandwidth(fabric, view.network) if graph.speeds_are_known else None
+    distance = worst_distance(graph)
     return NetworkFigures(
         name=network.name,
         protocol=network.protocol,
@@ -146,14 +159,16 @@ def _network(view: Topology) -> NetworkFigures:
         transceivers=_count(fabric.modules.built & (fabric.modules.network == view.network)),
         cable_length=float(lengths.sum()),
         longest_cable=float(lengths.max(initial=0)),
-        ratio=view.ratio if view.speeds_are_known else None,
-        islands=view.subnets,
-        injection=injection,
-        bisection=injection / 2 / view.ratio,
+        ratio=measured.ratio if measured else None,
+        ratio_set_by=measured.ratio_set_by() if measured else None,
+        islands=graph.island_count,
+        injection=graph.graph.total_weight if view.speeds_are_known else None,
+        bisection=measured.bisection if measured else None,
+        bisection_exact=measured.exact if measured else False,
         storage_bandwidth=_storage_bandwidth(view),
         hops=distance.hops,
-        fibre_latency=distance.metres * NANOSECONDS_PER_METRE,
-        lids=int(np.sum(view.lids, axis=0).max(initial=0)) if network.protocol == "infiniband" else None,
+        fibre_latency=None if distance.metres is None else distance.metres * NANOSECONDS_PER_METRE,
+        lids=most_lids(fabric, view.network) if network.protocol == "infiniband" else None,
         power=float(loads.watts[view.switches].sum()),
         weight=float(loads.kg[view.switches].sum()),
     )
@@ -173,7 +188,7 @@ def _storage_bandwidth(view: Topology) -> float | None:
     if not taken.any():
         return None
     local = np.minimum(given, taken)
-    uplinks = np.where(view.level > 1, view.down_gbps, view.claims[1])
+    uplinks = np.where(view.level > 1, view.down_gbps, view.room_gbps)
     return float(local.sum() + min(np.minimum(side - local, uplinks).sum() for side in (given, taken)))
 
 
@@ -193,9 +208,9 @@ def _count(flags: Flags) -> int:
     return int(np.count_nonzero(flags))
 
 
-def _plain(value: float) -> float | None:
+def _plain(value: float | None) -> float | None:
     """Rounded, so that the last bits of a sum cannot differ between platforms. JSON has no infinity."""
-    if not math.isfinite(value):
+    if value is None or not math.isfinite(value):
         return None
     return int(rounded) if (rounded := round(value, 4)) == int(rounded) else rounded
 
@@ -207,6 +222,8 @@ def summary(fabric: Fabric) -> dict[str, Any]:
         network.name: {
             "protocol": network.protocol,
             **network.as_record(),
+            "ratio_set_by": network.ratio_set_by,
+            "bisection_exact": network.bisection_exact,
             "media": network.media,
             "tiers": {
                 tier.name: {"model": tier.model, "level": tier.level, **tier.as_record()} for tier in network.tiers

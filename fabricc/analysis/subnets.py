@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fabricc.analysis.forwarding import forwarding
 from fabricc.analysis.memo import once
-from fabricc.ir.arrays import Flags, Ints, components, factorize
+from fabricc.ir.arrays import Ints, components, factorize, totals
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import value_at
 
 
 class Subnets(NamedTuple):
@@ -21,19 +23,34 @@ class Subnets(NamedTuple):
     switchless: int  # and those from host to host
 
 
+class Lids(NamedTuple):
+    """By subnet."""
+
+    adapters: Ints
+    chips: Ints
+    aggregation_nodes: Ints
+
+    @property
+    def total(self) -> Ints:
+        return self.adapters + self.chips + self.aggregation_nodes
+
+
 @once
 def subnets(fabric: Fabric) -> Subnets:
-    is_infiniband = np.array(
-        [*(n.protocol == "infiniband" and n.name not in fabric.broken for n in fabric.networks), False]
-    )
-    links, switches = fabric.links, is_infiniband[fabric.switch_networks] & fabric.devices.built
+    links, ports = fabric.links, forwarding(fabric)
+    compiled = [network.protocol == "infiniband" and network.name not in fabric.broken for network in fabric.networks]
+    is_infiniband = np.array(compiled, np.bool_)
+    switches = value_at(is_infiniband, fabric.switch_networks, False) & fabric.devices.built
     rows = np.flatnonzero(links.built & is_infiniband[links.network])
-    a, b, external = links.a_device[rows], links.b_device[rows], fabric.of_kind("external")
-    leaving, between = external[a] | external[b], switches[a] & switches[b]
-    codes, first = factorize(components(len(switches), a[between], b[between])[switches])
+    a = links.a_device[rows]
+    b = links.b_device[rows]
+    between = ports.through[rows] & switches[a] & switches[b]
+    subnet, first = factorize(components(len(switches), a[between], b[between])[switches])
     of_switch = np.full(len(switches), -1, np.int32)
-    of_switch[switches] = codes
-    of_link = np.maximum(of_switch[a], of_switch[b])
+    of_switch[switches] = subnet
+    of_link = np.maximum(np.where(ports.at_a[rows], of_switch[a], -1), np.where(ports.at_b[rows], of_switch[b], -1))
+    external = fabric.of_kind("external")
+    leaving = external[a] | external[b]
     inside = (of_link >= 0) & ~leaving
     networks = fabric.switch_networks[switches][first].tolist()
     names = list(_numbered([fabric.networks[network].name for network in networks]))
@@ -48,14 +65,23 @@ def _numbered(names: list[str]) -> Iterator[str]:
         yield name if total[name] == 1 else f"{name}-{so_far[name]}"
 
 
-def distances(sources: Flags, a: Ints, b: Ints) -> Ints:
-    """Each device's hops from the nearest source along the edges (a, b), or -1 where there is no way."""
-    distance, hops = np.where(sources, 0, -1), 0
-    while True:
-        found_a, found_b = distance[a] >= 0, distance[b] >= 0
-        reached = np.concatenate([b[found_a & ~found_b], a[found_b & ~found_a]])
-        if not len(reached):
-            return distance
-        hops += 1
-        distance[reached] = hops
-        a, b = a[~(found_a | found_b)], b[~(found_a | found_b)]
+@once
+def lids(fabric: Fabric) -> Lids:
+    """Each link and switch counts by the `lmc` and `sharp` of its own network."""
+    found = subnets(fabric)
+    count = len(found.names)
+    lids_per_port = np.array([2**network.lmc for network in fabric.networks])
+    has_sharp = np.array([network.sharp for network in fabric.networks])
+    to_adapter = ~forwarding(fabric).through[found.links]
+    adapters = totals(found.of_link, lids_per_port[fabric.links.network[found.links]] * to_adapter, count)
+    switches = np.flatnonzero(found.of_switch >= 0)
+    subnet = found.of_switch[switches]
+    chips = totals(subnet, fabric.model_figure("chips")[switches], count)
+    in_use = fabric.model_figure("aggregation_nodes")[switches] * has_sharp[fabric.switch_networks[switches]]
+    return Lids(adapters.astype(np.int64), chips.astype(np.int64), totals(subnet, in_use, count).astype(np.int64))
+
+
+def most_lids(fabric: Fabric, network: int) -> int:
+    """In the fullest subnet that has a switch of this network."""
+    of_switch = subnets(fabric).of_switch[fabric.switch_networks == network]
+    return int(lids(fabric).total[of_switch[of_switch >= 0]].max(initial=0))

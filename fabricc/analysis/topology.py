@@ -1,47 +1,69 @@
-"""One network as built, seen as tiers: what climbs where, at what ratio, and in how many separate pieces."""
+"""One network seen as a tree of tiers: what climbs where, and each switch's ratio.
+
+This view suits the checks of tiers, and the diagrams. It leaves out every link that does not climb, so what is true of
+the network as a whole is measured on `switch_graph`.
+"""
 
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from fabricc.analysis.forwarding import forwarding, ports_for
 from fabricc.analysis.memo import once
-from fabricc.ir.arrays import Flags, Floats, Ints, components, distinct, factorize, largest, totals
+from fabricc.ir.arrays import Flags, Floats, Ints, factorize, largest, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 from fabricc.ir.tables import LinkKind
 
 
-class Trunks(NamedTuple):
-    """Each pair of devices that links join, lower then upper, sorted by the lower."""
+class Pairs(NamedTuple):
+    """Each two devices that climbing links join, sorted by the lower."""
 
     lower: Ints
     upper: Ints
-    links: Ints
+    width: Ints  # its parallel links
     gbps: Floats
     metres: Floats  # of its longest link
 
 
 class Topology:
-    """Arrays by device are as long as `Fabric.devices`. Another network's switch is an endpoint here, at level 0."""
+    """Arrays by device are as long as `Fabric.devices`. All but the network's own switches are at level 0."""
 
     def __init__(self, fabric: Fabric, network: int) -> None:
-        self.fabric, self.network, self._size = fabric, network, len(fabric.devices)
+        self.fabric = fabric
+        self.network = network
+        self._size = len(fabric.devices)
         links = fabric.links
         self.tiers = [role for role in fabric.roles if role.kind == "switch" and role.network == network]
         self.switches: Flags = (fabric.switch_networks == network) & fabric.devices.built
         self.level: Ints = np.where(fabric.switch_networks == network, fabric.levels, 0).astype(np.int8)
-        own = links.network == network
-        counted = (links.kind == LinkKind.TIER) | (links.kind == LinkKind.HAND) | (links.kind == LinkKind.INTERNAL)
-        planned_climbs = own & counted & (self.level[links.b_device] > self.level[links.a_device])
-        self.links: Flags = own & links.built
+        self.links: Flags = (links.network == network) & links.built
+        planned_climbs = self._planned_climbs()
         self.climbs: Flags = planned_climbs & links.built
-        self._has_upper = (
-            np.bincount(fabric.devices.role[links.a_device[planned_climbs]], minlength=len(fabric.roles)) > 0
-        )
+        climbing_roles = fabric.devices.role[links.a_device[planned_climbs]]
+        self._role_has_tier_above = np.bincount(climbing_roles, minlength=len(fabric.roles)) > 0
+
+    def _planned_climbs(self) -> Flags:
+        """For each link, built or not, whether it is a downlink of one of the network's switches."""
+        fabric, links = self.fabric, self.fabric.links
+        ports = forwarding(fabric)
+        counted = (links.kind == LinkKind.TIER) | (links.kind == LinkKind.HAND) | (links.kind == LinkKind.INTERNAL)
+        lower_level = self.level[links.a_device]
+        rises = self.level[links.b_device] > lower_level
+        # From one of its own switches a link must forward. From another network's, it must not join the two as equals.
+        from_below = np.where(lower_level > 0, ports.through, ~ports.through | ports.hangs)
+        carries_data = ports.at_b & ~ports_for(fabric, "subnet_manager")[links.b_port]
+        climbs: Flags = (links.network == self.network) & counted & rises & from_below & carries_data
+        return climbs
+
+    @cached_property
+    def has_tier_above(self) -> Flags:
+        """For each device, whether its role is meant to have uplinks."""
+        return self._role_has_tier_above[self.fabric.devices.role]
 
     def is_top(self, role: Role) -> bool:
-        return not role.count or not self._has_upper[self.fabric.devices.role[role.start]]
+        return not role.count or not self.has_tier_above[role.start]
 
     def built(self, role: Role) -> Ints:
         return role.devices[self.switches[role.rows]]
@@ -52,117 +74,76 @@ class Topology:
         return bool(self.fabric.links.gbps[self.climbs].all())
 
     @cached_property
-    def trunks(self) -> Trunks:
+    def pairs(self) -> Pairs:
         links = self.fabric.links
-        a, b = links.a_device[self.climbs], links.b_device[self.climbs]
-        pair, first = factorize(a, b)
+        lower = links.a_device[self.climbs]
+        upper = links.b_device[self.climbs]
+        pair, first = factorize(lower, upper)
         gbps = totals(pair, links.gbps[self.climbs], len(first))
         metres = largest(pair, self.fabric.link_lengths[self.climbs], len(first))
-        return Trunks(a[first], b[first], np.bincount(pair, minlength=len(first)), gbps, metres)
+        return Pairs(lower[first], upper[first], np.bincount(pair, minlength=len(first)), gbps, metres)
 
     @cached_property
     def down_gbps(self) -> Floats:
-        return totals(self.trunks.upper, self.trunks.gbps, self._size)
+        return totals(self.pairs.upper, self.pairs.gbps, self._size)
 
     @cached_property
     def up_gbps(self) -> Floats:
-        return totals(self.trunks.lower, self.trunks.gbps, self._size)
+        return totals(self.pairs.lower, self.pairs.gbps, self._size)
 
     @cached_property
     def uplinks(self) -> Ints:
-        return np.bincount(self.trunks.lower, self.trunks.links, self._size).astype(np.int64)
+        return np.bincount(self.pairs.lower, self.pairs.width, self._size).astype(np.int64)
 
     @cached_property
     def downlinks(self) -> Ints:
-        return np.bincount(self.trunks.upper, self.trunks.links, self._size).astype(np.int64)
+        return np.bincount(self.pairs.upper, self.pairs.width, self._size).astype(np.int64)
 
     @cached_property
     def leaves(self) -> Ints:
         """The switches with endpoints under them."""
-        return np.flatnonzero(np.bincount(self.trunks.upper[self.level[self.trunks.lower] == 0], minlength=self._size))
+        over_endpoints = self.pairs.upper[self.level[self.pairs.lower] == 0]
+        return np.flatnonzero(np.bincount(over_endpoints, minlength=self._size))
 
     @cached_property
-    def claims(self) -> tuple[Floats, Floats]:
-        """For each switch, the bandwidth that may have to leave it, and the bandwidth that it has for that.
+    def sideways(self) -> Ints:
+        """The built links that join one of its switches to any other switch without climbing."""
+        links = self.fabric.links
+        ports = forwarding(self.fabric)
+        rows = np.flatnonzero(links.built & ports.through & ~self.climbs)
+        return rows[self.switches[links.a_device[rows]] | (self.switches[links.b_device[rows]] & ~ports.hangs[rows])]
 
-        A top switch has only its links to its peers, which serve whatever hangs from it alone.
-        """
-        links, trunks, climbing = self.fabric.links, self.trunks, self._has_upper[self.fabric.devices.role]
-        rows = self.sideways_links[self.switches[self.sideways[1]]]
-        across = sum(totals(end[rows], links.gbps[rows], self._size) for end in (links.a_device, links.b_device))
-        alone = np.bincount(trunks.lower, minlength=self._size)[trunks.lower] == 1
-        stranded = totals(trunks.upper[alone], trunks.gbps[alone], self._size) * (across > 0)
-        return np.where(climbing, self.down_gbps, stranded), np.where(climbing, self.up_gbps, across)
+    @cached_property
+    def across_gbps(self) -> Floats:
+        """For each switch, its links to the network's other switches that do not climb."""
+        links = self.fabric.links
+        rows = self.sideways
+        rows = rows[self.switches[links.a_device[rows]] & self.switches[links.b_device[rows]]]
+        ends = np.concatenate([links.a_device[rows], links.b_device[rows]])
+        return totals(ends, np.tile(links.gbps[rows], 2), self._size)
+
+    @cached_property
+    def leaving_gbps(self) -> Floats:
+        """For each switch, what may have to leave it. From one of some top peers, what hangs from it alone."""
+        leaving = self.down_gbps * self.has_tier_above
+        top_with_peers = ~self.has_tier_above & (self.across_gbps > 0)
+        if top_with_peers.any():
+            pairs = self.pairs
+            alone = np.bincount(pairs.lower, minlength=self._size)[pairs.lower] == 1
+            leaving += totals(pairs.upper[alone], pairs.gbps[alone], self._size) * top_with_peers
+        return leaving
+
+    @cached_property
+    def room_gbps(self) -> Floats:
+        """For each switch, what it has for `leaving_gbps`: its uplinks, or at the top its links to its peers."""
+        return np.where(self.has_tier_above, self.up_gbps, self.across_gbps)
 
     @cached_property
     def ratios(self) -> Floats:
         """Each switch's ratio: 0 if nothing has to leave it, infinite if it has lost every uplink."""
-        leaving, room = self.claims
+        applies = self.switches & (self.leaving_gbps > 0) & self.speeds_are_known
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(self.switches & (leaving > 0) & self.speeds_are_known, leaving / room, 0.0)
-
-    @cached_property
-    def ratio(self) -> float:
-        """The worst product of ratios on any way up. It is at least 1: nothing sends more than its own ports allow."""
-        product, trunks = (self.level == 0).astype(np.float64), self.trunks
-        for level in distinct(self.level[self.switches]):
-            rows = self.level[trunks.upper] == level
-            below = largest(trunks.upper[rows], product[trunks.lower[rows]], self._size)
-            here = (self.level == level) & (self.ratios > 0) & (below > 0)
-            product[here] = below[here] * self.ratios[here]
-        return float(product.max(initial=1.0))
-
-    @cached_property
-    def sideways_links(self) -> Ints:
-        """From a switch to another without climbing: peers, and what is attached, in whichever network's block."""
-        fabric, links = self.fabric, self.fabric.links
-        rows = np.flatnonzero(links.built & ~self.climbs)
-        rows = rows[self.switches[links.a_device[rows]] & (fabric.switch_networks[links.b_device[rows]] >= 0)]
-        forwards = np.array([mode.group.forwards for mode in fabric.ports.modes], np.bool_)
-        imported = fabric.imported_links[rows]
-        return rows[np.where(imported, self.links[rows], forwards[fabric.ports.mode[links.a_port[rows]]])]
-
-    @property
-    def sideways(self) -> tuple[Ints, Ints]:
-        return self.fabric.links.a_device[self.sideways_links], self.fabric.links.b_device[self.sideways_links]
-
-    def joined(self, highest: int = 127, sideways: bool = True) -> Ints:
-        """Labels the switches by what links join them to, using no switch above a level. Nodes forward nothing."""
-        trunks = self.trunks
-        rows = (self.level[trunks.lower] > 0) & (self.level[trunks.upper] <= highest)
-        a, b = trunks.lower[rows], trunks.upper[rows]
-        if sideways:
-            a, b = np.concatenate([a, self.sideways[0]]), np.concatenate([b, self.sideways[1]])
-        return components(self._size, a, b)
-
-    @cached_property
-    def subnet(self) -> Ints:
-        """For each built switch, its separate piece of the network, from 0 in the order of the design; else -1."""
-        subnet = np.full(self._size, -1)
-        subnet[self.switches] = factorize(self.joined()[self.switches])[0]
-        return subnet
-
-    @property
-    def subnets(self) -> int:
-        return int(self.subnet.max(initial=-1)) + 1
-
-    @cached_property
-    def link_subnet(self) -> Ints:
-        """For each link of the Fabric, its subnet here, or -1."""
-        links = self.fabric.links
-        return np.where(self.links, np.maximum(self.subnet[links.a_device], self.subnet[links.b_device]), -1)
-
-    @cached_property
-    def lids(self) -> tuple[Ints, Ints, Ints]:
-        """In each subnet, the LIDs of adapter ports, of switch chips, and of SHARP aggregation nodes."""
-        fabric, network, count = self.fabric, self.fabric.networks[self.network], self.subnets
-        at_node = (self.link_subnet >= 0) & (self.level[fabric.links.a_device] == 0)
-        adapters = np.bincount(self.link_subnet[at_node], minlength=count) << network.lmc
-        chips, sharp = (
-            np.bincount(self.subnet[self.switches], fabric.model_figure(name)[self.switches], count).astype(np.int64)
-            for name in ("chips", "aggregation_nodes")
-        )
-        return adapters, chips, sharp * network.sharp
+            return np.where(applies, self.leaving_gbps / self.room_gbps, 0.0)
 
 
 @once

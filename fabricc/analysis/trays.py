@@ -7,7 +7,7 @@ import numpy as np
 
 from fabricc.analysis.memo import once
 from fabricc.design.floor import Tray
-from fabricc.ir.arrays import Floats, Ints, factorize, totals
+from fabricc.ir.arrays import Flags, Floats, Ints, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
 
@@ -34,6 +34,8 @@ class _Strands(NamedTuple):
     pair: Ints
     a: Ints
     b: Ints
+    link_of_leg: Ints  # for each leg of those cables
+    pair_of_leg: Ints
 
 
 def trays_of(fabric: Fabric) -> list[Tray]:
@@ -65,11 +67,22 @@ def segments(fabric: Fabric) -> Segments:
 
 def cables_in(fabric: Fabric, segment: int) -> Ints:
     """The built cables, as rows of `fabric.cables`, that lie in a row of `segments`."""
+    strands = _strands(fabric)
+    return np.unique(strands.cable[_pairs_through(fabric, segment)[strands.pair]])
+
+
+def links_in(fabric: Fabric, segment: int) -> Ints:
+    """The built links that pass through a row of `segments`. A splitter's other legs may go another way."""
+    strands = _strands(fabric)
+    return np.unique(strands.link_of_leg[_pairs_through(fabric, segment)[strands.pair_of_leg]])
+
+
+def _pairs_through(fabric: Fabric, segment: int) -> Flags:
     strands, number = _strands(fabric), segments(fabric).number[segment]
     crossing = np.zeros(len(strands.a), np.bool_)
     for run in fabric.site.trays.runs(strands.a, strands.b):
         crossing[run.pairs] |= (run.start <= number) & (number < run.stop)
-    return np.unique(strands.cable[crossing[strands.pair]])
+    return crossing
 
 
 def segment_name(fabric: Fabric, segment: int) -> str:
@@ -84,7 +97,7 @@ def _strands(fabric: Fabric) -> _Strands:
     rows = np.flatnonzero(fabric.links.built[legs.link] & (a >= 0) & (a != b) & (b < fabric.site.trays.size))
     pair, first = factorize(a[rows], b[rows])
     single = factorize(legs.cable[rows], pair)[1] if len(legs) > len(fabric.cables) else slice(None)
-    return _Strands(legs.cable[rows][single], pair[single], a[rows[first]], b[rows[first]])
+    return _Strands(legs.cable[rows][single], pair[single], a[rows[first]], b[rows[first]], legs.link[rows], pair)
 
 
 def _area(part: Part | None) -> float:

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from fabricc.analysis.subnets import distances
+from fabricc.analysis.graph.shortest import distances
 from fabricc.backends.infiniband import LANE_RATES, Ends, Subnet, infiniband_ends
 from fabricc.backends.job import Job, NotApplicable, Output
 from fabricc.ir.arrays import Ints, distinct, factorize, groups

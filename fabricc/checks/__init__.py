@@ -7,9 +7,12 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
+import numpy as np
+
 from fabricc.design.design import Waiver
 from fabricc.diagnostics import Diagnostic, Label, Log, error, words
 from fabricc.diagnostics.codes import EXPLANATIONS, NEVER_WAIVED
+from fabricc.ir.arrays import Flags
 from fabricc.ir.fabric import Fabric
 
 # What is only a consequence when the other is an error: no parts suit a cage that must run two ways.
@@ -42,7 +45,7 @@ def run_checks(fabric: Fabric, from_passes: Iterable[Diagnostic]) -> list[Diagno
     for check in [check for check in every_check() if not (found.failed and check.code == "unconnected")]:
         with found.recovering():
             for diagnostic in check.run(fabric):
-                found.add(_waived(_softened(diagnostic, fabric), waivers))
+                found.add(_waived(diagnostic, waivers))
     known = explanations()
     for waiver in waivers:
         if waiver.code not in known:
@@ -62,11 +65,13 @@ def _upheld(diagnostic: Diagnostic, waivers: Iterable[Waiver]) -> Diagnostic:
     return diagnostic
 
 
-def _softened(diagnostic: Diagnostic, fabric: Fabric) -> Diagnostic:
-    """What already stands must still build, so its faults are warnings. The user's own assertions stay errors."""
-    if fabric.design.asbuilt and diagnostic.severity == "error" and diagnostic.code not in ("require", *NEVER_WAIVED):
-        return replace(diagnostic, severity="warning")
-    return diagnostic
+def softened(diagnostic: Diagnostic, imported: bool | Flags | np.bool_) -> Diagnostic:
+    """What already stands must still build, so a fault is only a warning if every row that it is about is imported."""
+    return replace(diagnostic, severity="warning") if np.all(imported) else diagnostic
+
+
+def imported_devices(fabric: Fabric) -> Flags:
+    return np.array([role.imported for role in fabric.roles], np.bool_)[fabric.devices.role]
 
 
 def _waived(diagnostic: Diagnostic, waivers: Iterable[Waiver]) -> Diagnostic:

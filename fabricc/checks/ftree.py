@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.analysis.subnets import Subnets, distances, subnets
+from fabricc.analysis.graph.shortest import distances
+from fabricc.analysis.subnets import Subnets, subnets
 from fabricc.diagnostics import Diagnostic, Span, note, warning, words
 from fabricc.ir.arrays import Flags, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
@@ -106,11 +107,11 @@ class _Ranking:
     def _uneven(self, chosen: Flags) -> Iterator[_Cause]:
         fabric, size = self.fabric, len(self.subnet)
         within = np.append(chosen, False)[self.subnet]
-        switches, trunks = np.flatnonzero(within), np.flatnonzero(within[self.lower])
-        lower, upper = self.lower[trunks], self.upper[trunks]
+        switches, pairs = np.flatnonzero(within), np.flatnonzero(within[self.lower])
+        lower, upper = self.lower[pairs], self.upper[pairs]
         measures = (
             (switches, np.bincount(lower, minlength=size)[switches], "above it"),
-            (lower, self.widths[trunks], ""),
+            (lower, self.widths[pairs], ""),
             (switches, np.bincount(upper, minlength=size)[switches], "below it"),
         )
         for owners, values, side in measures:

@@ -6,6 +6,7 @@ NCCL must keep each ring on one rail: set `NCCL_CROSS_NIC=0`. Each InfiniBand is
 
 from collections.abc import Iterator
 
+from fabricc.analysis.switch_graph import switch_graph
 from fabricc.analysis.topology import topologies
 from fabricc.diagnostics import Diagnostic, note
 from fabricc.ir.arrays import distinct
@@ -18,9 +19,10 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     for view in topologies(fabric):
         network, tops = fabric.networks[view.network], [role for role in view.tiers if view.is_top(role)]
         intended = sum(len(distinct(fabric.devices.cell[view.built(role)])) for role in tops) * network.planes > 1
-        if view.subnets > 1 and (intended or any(role.imported for role in tops)):
+        islands = switch_graph(fabric, view.network).island_count
+        if islands > 1 and (intended or any(role.imported for role in tops)):
             by_rail = network.rails > 1 and all("rail" in role.scope for role in tops)
-            message = f"`{network.name}` is {view.subnets:,} separate islands"
+            message = f"`{network.name}` is {islands:,} separate islands"
             if network.protocol == "infiniband":
                 message += " (subnets)"
             if by_rail:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from fabricc.analysis.label_text import label_lines
+from fabricc.analysis.plugs import plugs
+from fabricc.checks import softened
 from fabricc.diagnostics import Diagnostic, Label, error, words
 from fabricc.ir.fabric import Fabric
 
@@ -25,7 +27,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         worst = wide[np.argsort(-lengths.max(axis=0)[wide], kind="stable")[: words.EXAMPLES]]
         longest = [lines[line].values[lines[line].rows[row]] for row in worst for line in [lengths[:, row].argmax()]]
         too_long = np.flatnonzero(lengths.max(axis=1) > labels.width)
-        yield error(
+        too_wide = error(
             CODE,
             f"{words.subject(len(wide), 'label', 'are')} wider than {words.count(labels.width, 'character')}",
             labels.where("width"),
@@ -34,3 +36,4 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
             related=[Label(labels.text[line].span, "too wide") for line in too_long if labels.text],
             examples=[f"`{text}`" for text in dict.fromkeys(longest)],
         )
+        yield softened(too_wide, fabric.imported_links[plugs(fabric).link[wide]])

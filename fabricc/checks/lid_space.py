@@ -1,7 +1,8 @@
 """An InfiniBand subnet needs more addresses than the 49,151 unicast LIDs that it has.
 
 Each adapter port takes 2^`lmc` LIDs, each switch chip one, and each SHARP aggregation node one (`sharp no` leaves those
-out). Three tiers of 64-port switches at 1:1 therefore stop near 42,500 GPUs.
+out). Three tiers of 64-port switches at 1:1 therefore stop near 42,500 GPUs. A link between the switches of two
+networks makes them one subnet.
 
 Make the top tier `per rail` or `per plane`, so that each is a subnet of its own.
 """
@@ -10,8 +11,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fabricc.analysis.topology import topologies
-from fabricc.diagnostics import Diagnostic, error
+from fabricc.analysis.forwarding import forwarding
+from fabricc.analysis.subnets import lids, subnets
+from fabricc.checks import softened
+from fabricc.diagnostics import Diagnostic, Label, error, words
+from fabricc.ir.arrays import distinct
 from fabricc.ir.fabric import Fabric
 
 CODE = "lid-space"
@@ -19,16 +23,39 @@ UNICAST_LIDS = 0xBFFF
 
 
 def check(fabric: Fabric) -> Iterator[Diagnostic]:
-    for view in topologies(fabric):
-        network = fabric.networks[view.network]
-        if network.protocol == "infiniband" and (totals := np.sum(view.lids, axis=0)).max(initial=0) > UNICAST_LIDS:
-            adapters, chips, sharp = (int(lids[totals.argmax()]) for lids in view.lids)
-            upper = [role.name for role in view.tiers if role.level > 1 and "rail" not in role.scope]
-            way_out = f"make `{'` and `'.join(upper)}` `per rail`, so that each rail is a subnet of its own"
-            yield error(
-                CODE,
-                f"a subnet of `{network.name}` needs {int(totals.max()):,} LIDs, and has {UNICAST_LIDS:,}",
-                network.span,
-                f"{adapters:,} for adapter ports + {chips:,} for switch chips + {sharp:,} for aggregation nodes",
-                help=way_out if upper and network.rails > 1 else "lower `lmc`, or part the top tier with `per`",
-            )
+    if not any(network.protocol == "infiniband" for network in fabric.networks):
+        return
+    found, needed = subnets(fabric), lids(fabric).total
+    too_full = np.flatnonzero(needed > UNICAST_LIDS)
+    reported: set[tuple[int, ...]] = set()
+    for subnet in too_full[np.argsort(-needed[too_full], kind="stable")].tolist():
+        networks = tuple(distinct(fabric.switch_networks[found.of_switch == subnet]))
+        if networks not in reported:
+            reported.add(networks)
+            links = found.links[found.of_link == subnet]
+            yield softened(_report(fabric, subnet, networks), fabric.imported_links[links])
+
+
+def _report(fabric: Fabric, subnet: int, networks: tuple[int, ...]) -> Diagnostic:
+    adapters, chips, sharp = (int(count[subnet]) for count in lids(fabric))
+    network = fabric.networks[networks[0]]
+    names = words.listed(f"`{fabric.networks[index].name}`" for index in networks)
+    upper = [r.name for r in fabric.roles if r.network == networks[0] and r.level > 1 and "rail" not in r.scope]
+    way_out = "lower `lmc`, or part the top tier with `per`"
+    related = []
+    if len(networks) > 1:
+        found, links = subnets(fabric), fabric.links
+        rows = found.links[(found.of_link == subnet) & forwarding(fabric).through[found.links]]
+        joining = rows[fabric.switch_networks[links.a_device[rows]] != fabric.switch_networks[links.b_device[rows]]]
+        related = [Label(fabric.rules[links.rule[joining[0]]].span, "this makes them one subnet")]
+        way_out = "take out the links between the networks, or lower `lmc`"
+    elif upper and network.rails > 1:
+        way_out = f"make `{'` and `'.join(upper)}` `per rail`, so that each rail is a subnet of its own"
+    return error(
+        CODE,
+        f"a subnet of {names} needs {adapters + chips + sharp:,} LIDs, and has {UNICAST_LIDS:,}",
+        network.span,
+        f"{adapters:,} for adapter ports + {chips:,} for switch chips + {sharp:,} for aggregation nodes",
+        help=way_out,
+        related=related,
+    )

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.checks import softened
 from fabricc.design.floor import Floor, Trunk
 from fabricc.diagnostics import Diagnostic, error, words
 from fabricc.ir.arrays import EPSILON, distinct
@@ -47,7 +48,7 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         rows = over[links.rule[over] == rule]
         worst = int(rows[(loss - budget)[rows].argmax()])
         panels = f" and two panels of {words.number(at_panels[worst] / 2)} dB" if trunk[worst] >= 0 else ""
-        yield error(
+        too_dim = error(
             CODE,
             f"{words.subject(len(rows), 'link', 'lose')} more light than the optics allow",
             floor.trunks[trunk[worst]].where("connector_loss") if trunk[worst] >= 0 else fabric.rules[rule].span,
@@ -55,3 +56,4 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
             f"{words.number(loss[worst], 3)} dB, and the budget is {words.number(budget[worst], 3)} dB",
             help="use panels with a lower loss, shorten the run, or use optics with a larger `loss_budget`",
         )
+        yield softened(too_dim, fabric.rules[rule].imported)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.checks import softened
 from fabricc.diagnostics import Diagnostic, Label, error, words
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
@@ -64,7 +65,7 @@ def _report(
         earlier, later = (fabric.rules[rule].span for rule in sorted((one[leader], other[leader])))
         things = port[second[rows]] if noun == "port" else fabric.ports.cage[port[second[rows]]]
         count = len(factorize(device[second[rows]], things)[1])
-        yield error(
+        clash = error(
             CODE,
             f"{words.subject(count, noun, 'are')} {fault}",
             later,
@@ -74,3 +75,4 @@ def _report(
                 f"{describe(int(first[row]))}, and {describe(int(second[row]))}" for row in rows[: words.EXAMPLES]
             ],
         )
+        yield softened(clash, fabric.rules[one[leader]].imported and fabric.rules[other[leader]].imported)

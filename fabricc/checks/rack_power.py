@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fabricc.analysis.power import ROUNDING_WATTS, dependable_watts, device_loads, rack_loads
+from fabricc.checks import imported_devices, softened
 from fabricc.design.hardware import RackType, System
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, Label, error, words
@@ -35,8 +36,13 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         ]
         for setting, load, limit, fault in limits:
             if limit is not None and len(over := np.flatnonzero(these & (load > limit + ROUNDING_WATTS))):
-                yield _report(fabric, kind, setting, over, load, np.broadcast_to(limit, len(racks)), fault)
-                break
+                limit_of_rack = np.broadcast_to(limit, len(racks))
+                designed = np.isin(over, fabric.devices.rack[fabric.devices.built & ~imported_devices(fabric)])
+                for chosen, imported in ((over[designed], False), (over[~designed], True)):
+                    if len(chosen):
+                        yield softened(_report(fabric, kind, setting, chosen, load, limit_of_rack, fault), imported)
+                if designed.any():
+                    break
 
 
 def _report(

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.checks import imported_devices, softened
 from fabricc.diagnostics import Diagnostic, Label, Span, error, words
 from fabricc.ir.arrays import Ints, distinct
 from fabricc.ir.fabric import Fabric
@@ -30,14 +31,20 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     reached = np.maximum.accumulate(rack * 2**16 + highest)
     clashes = np.flatnonzero(~over[1:] & (rack[1:] * 2**16 + lowest[1:] <= reached[:-1])) + 1
     roles = devices.role[housed]
-    told: set[int] = set()
+    imported = imported_devices(fabric)
+    told: set[tuple[int, bool]] = set()  # a warning about a rack must not hide an error about it
     for role in distinct(roles[over]):
-        if len(racks := [n for n in distinct(rack[over & (roles == role)]) if n not in told]):
-            told.update(racks)
-            yield _too_tall(fabric, racks, housed[rack == racks[0]], int(housed[over & (roles == role)][0]), heights)
+        rows = np.flatnonzero(over & (roles == role))
+        as_found = fabric.roles[role].imported
+        racks = [number for number in distinct(rack[rows]) if (number, as_found) not in told]
+        if racks:
+            told.update((number, as_found) for number in racks)
+            yield softened(_too_tall(fabric, racks, housed[rack == racks[0]], int(housed[rows[0]]), heights), as_found)
     for role in distinct(roles[clashes]):
         rows = clashes[roles[clashes] == role]
-        yield _overlap(fabric, housed[rows], housed[np.searchsorted(reached, reached[rows - 1])])
+        upper = housed[rows]
+        lower = housed[np.searchsorted(reached, reached[rows - 1])]
+        yield softened(_overlap(fabric, upper, lower), imported[upper] & imported[lower])
 
 
 def _blame(fabric: Fabric, device: int) -> Span:

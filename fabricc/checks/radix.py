@@ -12,7 +12,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.analysis.switch_graph import switch_graph
 from fabricc.analysis.topology import Topology, topologies
+from fabricc.checks import softened
 from fabricc.diagnostics import Diagnostic, error, words
 from fabricc.ir.arrays import Ints, components, distinct, factorize
 from fabricc.ir.fabric import Fabric
@@ -36,12 +38,14 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
                 label = f"no `{role.name}` is above both"
                 way_out = "drop its count or `groups`, state more `uplinks` below, or restore what is omitted"
             message = f"{fabric.names[one]} and {fabric.names[other]} have no way up and then down between them"
-            yield error(CODE, message, role.span, label, help=way_out)
+            imported = all(fabric.role_of(switch).imported for switch in stranded)
+            yield softened(error(CODE, message, role.span, label, help=way_out), imported)
 
 
 def _stranded_pair(view: Topology) -> tuple[int, int, int] | None:
     """Two leaves of one island that share no top switch, and a top switch of that island."""
     fabric = view.fabric
+    graph = switch_graph(fabric, view.network)
     summit, reached = _summits(view)
     islands: dict[tuple[int, ...], dict[int, int]] = {}
     for leaf in view.leaves.tolist():
@@ -50,7 +54,8 @@ def _stranded_pair(view: Topology) -> tuple[int, int, int] | None:
         if view.is_top(role := fabric.role_of(top)):
             cell = int(fabric.devices.cell[top])
             plane = int(fabric.devices.plane[top]) if role.level == 1 else 0
-            island = (role.start, cell, plane) if cell >= 0 else (int(view.subnet[top]),)
+            as_joined = int(graph.island_of_switch[graph.vertex_of_device[top]])
+            island = (role.start, cell, plane) if cell >= 0 else (as_joined,)
             islands.setdefault(island, {}).setdefault(reached[leaf], leaf)
     for kinds in islands.values():
         earlier: list[int] = []
@@ -63,20 +68,22 @@ def _stranded_pair(view: Topology) -> tuple[int, int, int] | None:
 
 def _summits(view: Topology) -> tuple[Ints, dict[int, int]]:
     """For each switch, one top switch above it, and all of them as bits. Tops that are joined sideways share a bit."""
-    fabric, trunks, size = view.fabric, view.trunks, len(view.level)
-    a, b = view.sideways
+    fabric, pairs, size = view.fabric, view.pairs, len(view.level)
     # Another network joins all that is attached to one of its tiers.
-    b = np.where(view.switches[b], b, np.array([role.start for role in fabric.roles], np.int64)[fabric.devices.role[b]])
+    first_of_role = np.array([role.start for role in fabric.roles], np.int64)[fabric.devices.role]
+    stands_for = np.where(view.switches, np.arange(size), first_of_role)
+    a = stands_for[fabric.links.a_device[view.sideways]]
+    b = stands_for[fabric.links.b_device[view.sideways]]
     tops = np.flatnonzero(view.switches & (view.uplinks == 0))
     bits = factorize(components(size, a, b)[tops])[0]
     reached = {top: 1 << bit for top, bit in zip(tops.tolist(), bits.tolist(), strict=True)}
-    summit, starts = np.arange(size), np.searchsorted(trunks.lower, np.arange(size + 1)).tolist()
+    summit, starts = np.arange(size), np.searchsorted(pairs.lower, np.arange(size + 1)).tolist()
     known: dict[bytes, int] = {}
     for level in reversed(distinct(view.level[view.switches])):
         lowers = np.flatnonzero(view.switches & (view.level == level) & (view.uplinks > 0))
-        summit[lowers] = summit[trunks.upper[np.array(starts)[lowers]]]
+        summit[lowers] = summit[pairs.upper[np.array(starts)[lowers]]]
         for switch in lowers.tolist():
-            above = trunks.upper[starts[switch] : starts[switch + 1]]
+            above = pairs.upper[starts[switch] : starts[switch + 1]]
             if (key := above.tobytes()) not in known:
                 known[key] = 0
                 for parent in above.tolist():

@@ -1,7 +1,7 @@
 """A switch has more bandwidth below it, for its uplinks, than its tier's `ratio` allows.
 
-The ratio of a switch is its downlink bandwidth over its uplink bandwidth, on the links that are built. Attached ports
-and peer links count on neither side. The limit is 1:1, non-blocking, unless the tier states another.
+The ratio of a switch is its downlink bandwidth over its uplink bandwidth, on the links that are built. Attached ports,
+peer links and a subnet manager's port count on neither side. The limit is 1:1 unless the tier states another.
 A top tier has no uplinks; if it states a `ratio`, that is held against the links that join its switches.
 
 Give the tier more `uplinks`, restore what is omitted above it, or state the `ratio` that you mean.
@@ -10,9 +10,12 @@ Give the tier more `uplinks`, restore what is omitted above it, or state the `ra
 import math
 from collections.abc import Iterator
 
-from fabricc.analysis.topology import topologies
+import numpy as np
+
+from fabricc.analysis.topology import Topology, topologies
+from fabricc.checks import softened
 from fabricc.diagnostics import Diagnostic, error, words
-from fabricc.ir.arrays import EPSILON
+from fabricc.ir.arrays import EPSILON, Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 
@@ -24,26 +27,47 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         for role in view.tiers:
             limit = role.tier.ratio if role.tier else 1.0
             over = role.devices[view.ratios[role.rows] > limit + EPSILON]
-            if not len(over) or (view.is_top(role) and not (role.tier and "ratio" in role.tier.stated)):
+            if not len(over):
                 continue
-            if view.is_top(role):
-                leaving, room = (words.speed(float(gbps[over[0]])) for gbps in view.claims)
-                message = f"{words.subject(len(over), role.name, 'exceed')} {words.ratio(limit)} towards a peer"
-                label = f"{fabric.names[over[0]]} has {leaving} down, and {room} across"
-                yield error(CODE, message, role.span, label, help="state more `peer_links`, or a higher `ratio`")
-                continue
-            worst = int(over[view.ratios[over].argmax()])
-            down, up, uplinks = float(view.down_gbps[worst]), float(view.up_gbps[worst]), int(view.uplinks[worst])
-            state = f"at up to {words.ratio(down / up)}" if up else f"{(view.up_gbps[over] == 0).sum()} with no uplink"
-            downlinks = words.count(int(view.downlinks[worst]), "link")
-            yield error(
-                CODE,
-                f"{words.subject(len(over), role.name, 'exceed')} {words.ratio(limit)}, {state}",
-                role.tier.where("uplinks") if role.tier else role.span,
-                f"{fabric.names[worst]} has {words.speed(down)} down on {downlinks}, "
-                f"and {words.speed(up)} up on {uplinks}",
-                help=_way_out(role, limit, down / up if up else None, uplinks),
-            )
+            if not view.is_top(role):
+                as_found = _as_imported(view, over) & role.imported
+                for switches, imported in ((over[~as_found], False), (over[as_found], True)):
+                    if len(switches):
+                        yield softened(_too_few_uplinks(view, role, switches, limit), imported)
+            elif role.tier and "ratio" in role.tier.stated:
+                yield _too_few_peer_links(view, role, over, limit)
+
+
+def _as_imported(view: Topology, switches: Ints) -> Flags:
+    """For each switch, whether all its downlinks and uplinks are imported."""
+    links = view.fabric.links
+    designed = view.climbs & ~view.fabric.imported_links
+    return ~np.isin(switches, np.concatenate([links.a_device[designed], links.b_device[designed]]))
+
+
+def _too_few_peer_links(view: Topology, role: Role, over: Ints, limit: float) -> Diagnostic:
+    leaving = words.speed(float(view.leaving_gbps[over[0]]))
+    room = words.speed(float(view.room_gbps[over[0]]))
+    message = f"{words.subject(len(over), role.name, 'exceed')} {words.ratio(limit)} towards a peer"
+    label = f"{view.fabric.names[over[0]]} has {leaving} down, and {room} across"
+    return error(CODE, message, role.span, label, help="state more `peer_links`, or a higher `ratio`")
+
+
+def _too_few_uplinks(view: Topology, role: Role, over: Ints, limit: float) -> Diagnostic:
+    worst = int(over[view.ratios[over].argmax()])
+    name = view.fabric.names[worst]
+    down = float(view.down_gbps[worst])
+    up = float(view.up_gbps[worst])
+    uplinks = int(view.uplinks[worst])
+    downlinks = words.count(int(view.downlinks[worst]), "link")
+    state = f"at up to {words.ratio(down / up)}" if up else f"{(view.up_gbps[over] == 0).sum()} with no uplink"
+    return error(
+        CODE,
+        f"{words.subject(len(over), role.name, 'exceed')} {words.ratio(limit)}, {state}",
+        role.tier.where("uplinks") if role.tier else role.span,
+        f"{name} has {words.speed(down)} down on {downlinks}, and {words.speed(up)} up on {uplinks}",
+        help=_way_out(role, limit, down / up if up else None, uplinks),
+    )
 
 
 def _way_out(role: Role, limit: float, ratio: float | None, uplinks: int) -> str:

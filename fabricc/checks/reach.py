@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fabricc.checks import softened
 from fabricc.design.hardware import FIBRES
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, Label, Span, error, words
@@ -32,7 +33,8 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
     cause, first = factorize(links.rule[legs.link[faulty]], cables.part[legs.cable[faulty]], too_far[legs.link[faulty]])
     spans = [_blame(fabric, leg, bool(too_far[legs.link[leg]])) for leg in faulty[first].tolist()]
     for span in dict.fromkeys(spans):
-        yield _report(fabric, span, faulty[np.array([other is span for other in spans])[cause]], rated, usable)
+        blamed = faulty[np.array([other is span for other in spans])[cause]]
+        yield softened(_report(fabric, span, blamed, rated, usable), fabric.imported_links[legs.link[blamed]])
 
 
 def _blame(fabric: Fabric, leg: int, too_far: bool) -> Span:

@@ -3,6 +3,8 @@
 It compares the design's figures as built, such as `gpus`, `power`, `racks`, `compute.ratio` or `compute.leaf.switches`.
 Inside a network, a bare figure such as `ratio` is that network's. Both sides must be of one kind: `power <= 1.5MW`.
 `compute.without.switch.ratio` is a figure after the worst single loss of that kind.
+
+A figure that is not known fails. Where a search may have missed a worse cut or loss, one that holds gets a warning.
 """
 
 import math
@@ -15,7 +17,7 @@ from fabricc.analysis.figures import Figures, Measured, NetworkFigures, figures
 from fabricc.design.design import Requirement
 from fabricc.design.expressions import kind_of
 from fabricc.design.quantities import EXAMPLES, Quantity
-from fabricc.diagnostics import Diagnostic, Fault, error, limits, words
+from fabricc.diagnostics import Diagnostic, Fault, error, limits, warning, words
 from fabricc.ir.fabric import Fabric
 from fabricc.syntax.tree import Number, Path, Step
 
@@ -28,6 +30,7 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+_FROM_CUTS = ("ratio", "bisection")
 _ALIKE = ({"ratio", "number"}, {"speed", "throughput"}, {"share", "number"})
 
 
@@ -40,7 +43,9 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
 
 
 def _test(fabric: Fabric, requirement: Requirement) -> Iterator[Diagnostic]:
-    statement, look_up = requirement.statement, partial(_figure, fabric, requirement.network)
+    statement = requirement.statement
+    doubts: list[str] = []
+    look_up = partial(_figure, fabric, requirement.network, doubts)
     sides = (*statement.values, *statement.targets)
     left, right = (fabric.design.params.quantity(side, look_up) for side in sides)
     if left.dimension != right.dimension and {left.dimension, right.dimension} not in _ALIKE:
@@ -54,9 +59,12 @@ def _test(fabric: Fabric, requirement: Requirement) -> Iterator[Diagnostic]:
         ]
         wanted = statement.span.text.removeprefix("require").strip()
         yield error(CODE, f"`{wanted}` does not hold", statement.span, measured[0] if measured else "")
+    elif doubts:
+        yield warning(CODE, "this holds as far as fabricc can tell", statement.span, doubts[0])
 
 
-def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
+def _figure(fabric: Fabric, network: str | None, doubts: list[str], path: Path) -> Quantity:
+    """Adds to `doubts` if the truth may be worse than the figure."""
     names = [step.name for step in path.steps]
     owner: Measured = figures(fabric)
     if network:
@@ -65,7 +73,7 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
             owner = own
     for position, step in enumerate(path.steps):
         if step.name == "without" and isinstance(owner, NetworkFigures) and step.name not in _parts(owner):
-            return _after_a_loss(fabric, owner.name, path, path.steps[position + 1 :])
+            return _after_a_loss(fabric, owner.name, path, path.steps[position + 1 :], doubts)
         last = position == len(names) - 1
         known = owner.quantities() if last else _parts(owner)
         if step.name not in known or step.indices:
@@ -76,32 +84,49 @@ def _figure(fabric: Fabric, network: str | None, path: Path) -> Quantity:
             raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", step.span, help=way_out))
         if not last:
             owner = _parts(owner)[step.name]
+    if isinstance(owner, NetworkFigures) and names[-1] in _FROM_CUTS and not owner.bisection_exact:
+        doubts.append(f"`{path.span.text}` comes from the worst cut found, and a worse may exist")
     value, dimension = owner.quantities()[names[-1]]
-    return _quantity(value, dimension)
+    return _quantity(value, dimension, path)
 
 
-def _quantity(value: float, dimension: str) -> Quantity:
+def _quantity(value: float | None, dimension: str, path: Path) -> Quantity:
+    if value is None:
+        way_out = "speeds and GPUs come from the tables' `gbps` and `model`; `nodes_cut_off` needs neither"
+        if dimension == "time":
+            way_out = "off a tree, it is found only for smaller networks"
+        raise Fault(error(CODE, f"`{path.span.text}` is not known", path.span, help=way_out))
     return Quantity(Fraction(value if math.isfinite(value) else limits.NUMBER), dimension)
 
 
-def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, ...]) -> Quantity:
+def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, ...], doubts: list[str]) -> Quantity:
     """`without.switch.ratio`, or `without.spine.switch.ratio`: the worst over every such single loss."""
     from fabricc.analysis.failures import LOSSES, failures_by
+    from fabricc.analysis.failures.wording import untried
 
     names = [step.name for step in steps]
     if len(names) not in (2, 3) or names[-2] not in LOSSES:
         way_out = f"it goes like `{network}.without.switch.ratio`; the losses are {words.listed(LOSSES)}"
         raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", path.span, help=way_out))
     rows = failures_by(fabric, [known.name for known in fabric.networks].index(network), names[-2])
-    if not (chosen := [row.quantities() for row in rows if names[:-2] in ([], [row.role])]):
+    chosen = [row for row in rows if names[:-2] in ([], [row.role])]
+    if not chosen:
         message = f"`{network}` has no {' '.join(names[:-1])} to lose"
         raise Fault(error("unknown-name", message, path.span, help="`fabricc failures` lists what it can lose"))
-    if (name := names[-1]) not in chosen[0]:
-        way_out = words.suggest(name, chosen[0], "there are")
+    name = names[-1]
+    known = ["single_points", *chosen[0].figures.quantities()]
+    if name not in known:
+        way_out = words.suggest(name, known, "there are")
         raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", steps[-1].span, help=way_out))
-    values = [row[name][0] for row in chosen]
-    worst = {"bisection": min(values), "single_points": sum(values)}.get(name, max(values))
-    return _quantity(worst, chosen[0][name][1])
+    if caveat := untried(chosen):
+        doubts.append(caveat)
+    if name == "single_points":
+        return _quantity(sum(row.single_points for row in chosen), "number", path)
+    if name in _FROM_CUTS and not all(row.figures.bisection_exact for row in chosen):
+        doubts.append(f"`{path.span.text}` comes from the worst cut found, and a worse may exist")
+    values = [_quantity(*row.figures.quantities()[name], path) for row in chosen]
+    worst_of = min if name == "bisection" else max
+    return worst_of(values, key=lambda value: value.amount)
 
 
 def _parts(owner: Measured) -> dict[str, Measured]:

@@ -23,19 +23,19 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         for role in (role for role in view.tiers if role.level == 1 and role.tier and rails == 2):
             if "rail" not in role.scope and not (role.tier and role.tier.peer_links):
                 continue
-            trunks, links = view.trunks, fabric.links
-            alone = np.bincount(trunks.lower, minlength=len(view.level))[trunks.lower] == 1
-            here = (trunks.upper >= role.start) & (trunks.upper < role.start + role.count)
-            rows = np.flatnonzero(alone & here & (trunks.links > 1))
+            pairs, links = view.pairs, fabric.links
+            alone = np.bincount(pairs.lower, minlength=len(view.level))[pairs.lower] == 1
+            here = (pairs.upper >= role.start) & (pairs.upper < role.start + role.count)
+            rows = np.flatnonzero(alone & here & (pairs.width > 1))
             if len(rows):
-                by_hand = links.rule[(links.kind == LinkKind.HAND) & (links.a_device == trunks.lower[rows[0]])]
+                by_hand = links.rule[(links.kind == LinkKind.HAND) & (links.a_device == pairs.lower[rows[0]])]
                 yield error(
                     CODE,
                     f"{words.count(len(rows), 'dual-homed node')} would be cut off by the loss of one switch",
                     fabric.rules[int(by_hand[0])].span if len(by_hand) else role.span,
                     related=[Label(role.span)] if len(by_hand) else [],
                     examples=[
-                        f"{fabric.names[trunks.lower[row]]} has only {fabric.names[trunks.upper[row]]}"
+                        f"{fabric.names[pairs.lower[row]]} has only {fabric.names[pairs.upper[row]]}"
                         for row in rows[: words.EXAMPLES]
                     ],
                     help="link it to the other rail's leaf" if len(by_hand) else "make the leaves `per rail`",

@@ -55,9 +55,9 @@ def _short_of_uplinks(view: Topology, role: Role, switches: Ints) -> list[Diagno
 
 def _unequal_spread(view: Topology, role: Role) -> list[Diagnostic]:
     """Each switch has as many links to each that it meets; each leaf, or higher cell, meets all of the cell above."""
-    fabric, trunks, devices = view.fabric, view.trunks, view.fabric.devices
-    rows = slice(*np.searchsorted(trunks.lower, (role.start, role.start + role.count)))
-    lower, upper, widths = trunks.lower[rows], trunks.upper[rows], trunks.links[rows]
+    fabric, pairs, devices = view.fabric, view.pairs, view.fabric.devices
+    rows = slice(*np.searchsorted(pairs.lower, (role.start, role.start + role.count)))
+    lower, upper, widths = pairs.lower[rows], pairs.upper[rows], pairs.width[rows]
     if not len(lower):
         return []
     above, size = fabric.role_of(int(upper[0])), len(devices)

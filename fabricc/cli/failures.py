@@ -7,14 +7,14 @@ import numpy as np
 
 from fabricc.analysis.failures import Failure, failure_of, worst_failures
 from fabricc.analysis.failures.named import links_lost_with
+from fabricc.analysis.failures.wording import cases_in_words, counts_to_show, outcome_cells, untried
+from fabricc.analysis.figures import json_key
 from fabricc.analysis.lookup import NotFound
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, sound_fabric
 from fabricc.cli.options import add_format_argument, comma_separated
 from fabricc.cli.terminal import aligned, progress
 from fabricc.diagnostics import words
-
-_HEADINGS = ("loss", "of", "ratio", "bisection", "GPUs degraded", "GPUs cut off", "worst case")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--down",
         action="append",
         metavar="A,B",
-        help="lose these together: devices, DEVICE:PORT, cable IDs, racks, tray segments, or `feed A`",
+        help="lose these together: devices, DEVICE:PORT, cable IDs, modules, racks, tray segments, or `feed A`",
     )
+    parser.add_argument("--all", action="store_true", help="work out every case, however long that takes")
     add_format_argument(parser)
 
 
@@ -40,13 +41,15 @@ def run(args: argparse.Namespace) -> int:
                 raise UsageError(f"--down: {failure}") from None
             failures = failure_of(fabric, lost, ", ".join(names))
         else:
-            failures = worst_failures(fabric)
+            failures = worst_failures(fabric, args.all)
     if args.format == "json":
         print(json.dumps({"failures": [_record(failure) for failure in failures]}, indent=2))
     elif args.down:
         print(f"with {words.listed(names)} down:")
-        rows = [(failure.network, *_figures(failure)) for failure in failures]
-        print(aligned([("network", *_HEADINGS[2:-1]), *rows], right=range(1, 5), indent="  "))
+        counts = counts_to_show(failures)
+        headings = ("network", "ratio", "bisection", *counts.values())
+        rows = [(failure.network, *outcome_cells(failure.figures, counts)) for failure in failures]
+        print(aligned([headings, *rows], right=range(1, len(headings)), indent="  "))
     else:
         networks = dict.fromkeys(failure.network for failure in failures)
         tables = (_table(name, [failure for failure in failures if failure.network == name]) for name in networks)
@@ -55,24 +58,29 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _record(failure: Failure) -> dict[str, object]:
-    names = ("network", "loss", "role", "worst", "cases")
-    return {name: getattr(failure, name) for name in names} | failure.as_record()
-
-
-def _figures(failure: Failure) -> tuple[str, ...]:
-    ratio = words.ratio(failure.ratio) if failure.bisection else "-"
-    return ratio, words.bandwidth(failure.bisection), f"{failure.gpus_degraded:,}", f"{failure.gpus_cut_off:,}"
+    names = ("network", "loss", "role", "worst", "cases", "cases_tried", "single_points")
+    figures = failure.figures
+    set_by = {json_key(name, dimension): failure.set_by(name) for name, (_, dimension) in figures.quantities().items()}
+    record = {name: getattr(failure, name) for name in names}
+    return record | figures.as_record() | {"bisection_exact": figures.bisection_exact, "set_by": set_by}
 
 
 def _table(network: str, failures: list[Failure]) -> str:
-    rows = [(failure.loss, failure.role, *_figures(failure), failure.worst) for failure in failures]
+    """Each line is one real loss, with its own figures."""
+    counts = counts_to_show(failures)
+    rows = [("loss", "of", "ratio", "bisection", *counts.values(), "worst case")]
+    for failure in failures:
+        for name, outcome in failure.outcomes.items():
+            rows.append((failure.loss, failure.role, *outcome_cells(outcome, counts), name))
+    table = aligned(rows, right=range(2, 4 + len(counts)), indent="  ")
     points = [
-        f"{failure.single_points:,} of {words.count(failure.cases, f'{failure.role} {failure.loss}'.strip())}, "
-        f"such as {failure.worst}"
+        f"  {failure.single_points:,} of {cases_in_words(failure)}, such as {failure.worst}"
         for failure in failures
         if failure.single_points
     ]
-    verdict = ["single points of failure, each of which cuts off an endpoint:", *(f"  {point}" for point in points)]
-    table = aligned([_HEADINGS, *rows], right=range(2, 6), indent="  ")
-    lines = (f"  {line}" for line in (verdict if points else ["no single point of failure"]))
-    return "\n".join([f"{network}: the worst that one loss leaves", table, "", *lines])
+    lines = ["single points of failure, each of which cuts off an endpoint:", *points]
+    if not points:
+        lines = ["no single point of failure"]
+    if caveat := untried(failures):
+        lines.append(f"{caveat}; `--all` does the rest")
+    return "\n".join([f"{network}: the worst that one loss leaves", table, "", *(f"  {line}" for line in lines)])

@@ -62,11 +62,17 @@ def _network(network: NetworkFigures) -> str:
     rows = [(tier.name, _tier(tier)) for tier in network.tiers]
     rows.append(("cabling", _cabling(network)))
     if network.cable_length:
-        longest = f"the longest {words.number(network.longest_cable)} m"
-        latency = f"worst fibre latency {words.number(network.fibre_latency, 0)} ns"
-        rows.append(("length", f"{words.number(network.cable_length, 0)} m, {longest}; {latency}"))
+        length = f"{words.number(network.cable_length, 0)} m, the longest {words.number(network.longest_cable)} m"
+        if network.fibre_latency is not None:
+            length += f"; worst fibre latency {words.number(network.fibre_latency, 0)} ns"
+        rows.append(("length", length))
     if network.injection:
-        bandwidth = f"{words.bandwidth(network.injection)} injection, {words.bandwidth(network.bisection)} bisection"
-        storage = f", {spell(network.storage_bandwidth, 'throughput')} storage" if network.storage_bandwidth else ""
-        rows.append(("bandwidth", bandwidth + storage))
+        bandwidth = f"{words.bandwidth(network.injection)} injection"
+        if network.bisection is not None:
+            bandwidth += f", {words.bisection(network.bisection, network.bisection_exact)} bisection"
+        if network.storage_bandwidth:
+            bandwidth += f", {spell(network.storage_bandwidth, 'throughput')} storage"
+        rows.append(("bandwidth", bandwidth))
+    if network.ratio and network.ratio_set_by:
+        rows.append(("ratio", f"{words.ratio(network.ratio)}, set by {network.ratio_set_by}"))
     return f"{network.name}: {', '.join(_shape(network))}\n{aligned(rows, indent='  ')}"

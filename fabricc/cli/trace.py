@@ -6,7 +6,7 @@ import numpy as np
 
 from fabricc.analysis.lengths import explain_length
 from fabricc.analysis.lookup import Found, NotFound, look_up
-from fabricc.analysis.paths import Paths, shortest_paths
+from fabricc.analysis.paths import Paths, paths_across_networks, shortest_paths
 from fabricc.analysis.places import full_place
 from fabricc.analysis.rails import link_planes, link_rails
 from fabricc.analysis.topology import topologies
@@ -118,8 +118,11 @@ def _link(fabric: Fabric, link: int) -> str:
 def _between(fabric: Fabric, start: Found, end: Found) -> int:
     if "cable" in (start.kind, end.kind) or start.row == end.row:
         raise UsageError("paths run between two different devices, or ports of them")
-    found = [(view.network, shortest_paths(view, start, end)) for view in topologies(fabric)]
+    found = [(view.network, shortest_paths(fabric, view.network, start, end)) for view in topologies(fabric)]
     texts = [_paths(fabric, fabric.networks[network].name, paths) for network, paths in found if paths]
+    if not texts and (across := paths_across_networks(fabric, start, end)):
+        crossed = dict.fromkeys(fabric.networks[fabric.links.network[link]].name for link in across.links)
+        texts = [_paths(fabric, words.listed(crossed), across)]
     print("\n\n".join(texts) or f"no network joins {fabric.names[start.row]} and {fabric.names[end.row]}")
     return 0 if texts else 1
 

@@ -38,6 +38,10 @@ def bandwidth(gbps: float) -> str:
     return f"{number(gbps / 1000, 1)} Tb/s" if gbps >= 1000 else f"{number(gbps, 1)} Gb/s"
 
 
+def bisection(gbps: float, exact: bool) -> str:
+    return bandwidth(gbps) if exact or not gbps else f"at most {bandwidth(gbps)}"
+
+
 def power(watts: float) -> str:
     if watts >= 1e6:
         return f"{number(watts / 1e6, 3)} MW"

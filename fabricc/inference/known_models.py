@@ -7,6 +7,7 @@ from fabricc.design.catalog import Catalog
 from fabricc.design.hardware import Model
 
 UNKNOWN = "unknown"
+MANAGEMENT_PORT = re.compile(r"mgmt|mgt|management|(?:eth0|ma1|me0|em0|fxp0)$", re.IGNORECASE)
 
 
 class KnownModels:

@@ -8,11 +8,10 @@ from functools import cache
 import numpy as np
 
 from fabricc.inference.installation import Installation, commonest
-from fabricc.inference.known_models import KnownModels
+from fabricc.inference.known_models import MANAGEMENT_PORT, KnownModels
 from fabricc.ir.arrays import components
 
 _MAIN = "compute"
-_MANAGEMENT = re.compile(r"mgmt|mgt|management|eth0$", re.IGNORECASE)
 _PORTS = {  # an adapter's name may be seen in either, so the later wins
     "infiniband": re.compile(r"mlx\d_|hca|ibp?[ \d]", re.IGNORECASE),
     "ethernet": re.compile(r"swp\d|e(?:t|th|thernet)?\d|[egx][te]-\d", re.IGNORECASE),
@@ -33,7 +32,7 @@ def infer_networks(site: Installation) -> None:
     stated: list[list[str]] = [[] for _ in site.devices]
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
         for device, port in ((a, wire.a_port), (b, wire.b_port)) if wire.network else ():
-            if not _MANAGEMENT.match(port):
+            if not MANAGEMENT_PORT.match(port):
                 stated[device].append(wire.network)
     networks = [
         word(record.network or commonest(found, "")) if record.kind == "switch" else ""
@@ -68,7 +67,7 @@ def protocols(site: Installation, known: KnownModels) -> dict[str, str]:
 def _put_managed_ends_first(site: Installation) -> None:
     """At its management port, a switch is an endpoint of another network."""
     for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
-        if site.is_switch(a) and site.is_switch(b) and _MANAGEMENT.match(wire.b_port):
+        if site.is_switch(a) and site.is_switch(b) and MANAGEMENT_PORT.match(wire.b_port):
             site.turn(link)
 
 
@@ -76,7 +75,7 @@ def _name_pieces(site: Installation, networks: list[str]) -> None:
     joining = [
         (a, b)
         for wire, (a, b) in zip(site.wires, site.ends, strict=True)
-        if site.is_switch(a) and site.is_switch(b) and not _MANAGEMENT.match(wire.a_port)
+        if site.is_switch(a) and site.is_switch(b) and not MANAGEMENT_PORT.match(wire.a_port)
     ]
     piece = components(len(site.devices), *np.array(joining, np.int32).reshape(-1, 2).T).tolist()
     members: dict[int, list[int]] = defaultdict(list)

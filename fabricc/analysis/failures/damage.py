@@ -1,167 +1,114 @@
-"""Works out many losses at once, working again only on the switches that each one changes.
+"""Works out what one loss leaves of a network.
 
-A loss takes bandwidth from some edges. A switch that is left with no way up is then of no use to what is below it, so
-its downlinks go too. The ratio is worked out again from the bottom up, as `Topology.ratio` does for the whole network.
+An island may fall into parts. A part *works* if it holds at least half of the island's devices that still have a link
+to it, and shares a device with the largest part. So of two halves with different nodes only the first works, but both
+switches of a pair that has lost its peer link go on serving their dual-homed nodes.
+
+Ratio and bisection are those of the endpoints that still work, and never better than the whole island's.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from fabricc.analysis.topology import Topology
-from fabricc.ir.arrays import Floats, Ints, distinct, expand, factorize, largest, rank_within, totals
+from fabricc.analysis.bandwidth import Bandwidth
+from fabricc.analysis.figures import Measured, figure
+from fabricc.analysis.graph.cuts import Effort
+from fabricc.ir.arrays import Flags, Floats, Ints, components, distinct, factorize, groups, totals
 
-_ALL_BUT_ROUNDING = 1 - 1e-9
-
-
-class Cuts(NamedTuple):
-    """Rows of: in this case, this edge loses this much."""
-
-    case: Ints
-    edge: Ints
-    gbps: Floats
+# A table takes many cuts, and `--down` must find the same as the table.
+_EFFORT = Effort(rows=400_000, moves=400)
 
 
-class Outcomes(NamedTuple):
-    """By case."""
+@dataclass(frozen=True, eq=False)
+class Outcome(Measured):
+    """A node with some of its links left is degraded, and one with none is cut off; so are all its GPUs.
 
-    ratio: Floats
-    bisection: Floats
-    gpus_degraded: Floats
-    gpus_cut_off: Floats
-    nodes_cut_off: Floats
+    Here a node is any device with an endpoint, so a PDU or a managed switch is one.
+    """
 
-
-class _Sparse(NamedTuple):
-    """Values by sorted key."""
-
-    keys: Ints
-    values: Floats
-
-    @classmethod
-    def summing(cls, keys: Ints, values: Floats) -> "_Sparse":
-        codes, first = factorize(keys)
-        return cls(keys[first], totals(codes, values, len(first)))
-
-    def get(self, keys: Ints, otherwise: Floats | float) -> Floats:
-        if not len(self.keys):
-            return np.zeros(len(keys)) + otherwise
-        rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[rows] == keys, self.values[rows], otherwise)
+    ratio: float | None = figure("ratio", null_if_unknown=True)
+    bisection: float | None = figure("speed", null_if_unknown=True)
+    gpus_degraded: int | None = figure(null_if_unknown=True)
+    gpus_cut_off: int | None = figure(null_if_unknown=True)
+    nodes_degraded: int = figure()
+    nodes_cut_off: int = figure()
+    bisection_exact: bool = True
 
 
 class Damage:
-    """An edge is all the links between two devices. Top switches have no ratio, so they count as one device."""
+    def __init__(self, whole: Bandwidth) -> None:
+        self.whole = whole
+        self.network = network = whole.network
+        fabric, endpoints = network.fabric, network.endpoints
+        self.node_of_endpoint, first = factorize(endpoints.device)
+        self.nodes = endpoints.device[first]
+        self.links_of_node = np.bincount(self.node_of_endpoint)
+        self.gpus_of_node: Floats = fabric.model_figure("gpus")[self.nodes]
+        any_imported = any(fabric.roles[role].imported for role in distinct(fabric.devices.role[self.nodes]))
+        self.gpus_are_known = bool(self.gpus_of_node.any()) or not any_imported
+        self._gbps = network.gbps(network.links)
+        self._island_of_endpoint = network.island_of_switch[endpoints.switch]
+        self._endpoints_by_island = groups(self._island_of_endpoint, network.island_count)
 
-    def __init__(self, view: Topology) -> None:
-        links, self.view = view.fabric.links, view
-        self._size, top = len(view.level) + 1, len(view.level)
-        self.links = np.flatnonzero(view.climbs)
-        a, b = links.a_device[self.links], links.b_device[self.links]
-        b = np.where((view.uplinks[b] == 0) & (view.level[a] > 0), top, b)
-        edge, first = factorize(a, b)
-        self.lower, self.upper = a[first].astype(np.int64), b[first].astype(np.int64)
-        self.edge_of_link = np.full(len(links), -1)
-        self.edge_of_link[self.links] = edge
-        # A link of unknown speed must still count as a way up.
-        self.gbps_of_link = np.where(links.gbps > 0, links.gbps, 1.0)
-        self.capacity = totals(edge, self.gbps_of_link[self.links], len(first))
-        self._level = np.append(view.level, 127)
-        self._up, self._down = (totals(end, self.capacity, self._size) for end in (self.lower, self.upper))
-        self._levels = distinct(self._level[(self._up > 0) & (self._level > 0)])
-        self._edges_up = np.searchsorted(self.lower, np.arange(self._size + 1))
-        self._by_upper = np.argsort(self.upper, kind="stable")
-        self._edges_down = np.searchsorted(self.upper[self._by_upper], np.arange(self._size + 1))
-        self._place_below = rank_within(self.upper)
-        self.climbing = np.flatnonzero((self._up > 0) & (self._level > 0))
-        self._column = np.full(self._size, len(self.climbing))
-        self._column[self.climbing] = np.arange(len(self.climbing))
-        self._gpus = np.append(view.fabric.model_figure("gpus"), 0)
-        self._product, self._below = (self._level == 0).astype(np.float64), np.zeros(self._size)
-        for level in self._levels:
-            here = (self._level == level) & (self._up > 0)
-            self._below[here] = largest(self.upper, self._product[self.lower], self._size)[here]
-            self._product[here] = self._below[here] * self._down[here] / self._up[here]
+    def after_losing(self, links: Ints) -> Outcome:
+        network, graph = self.network, self.network.graph
+        is_lost = np.zeros(len(network.fabric.links), np.bool_)
+        is_lost[links] = True
+        lost_between = is_lost[network.links]
+        capacity = totals(network.edge_of_link, self._gbps * ~lost_between, len(graph.a))
+        works = ~is_lost[network.endpoints.link]
+        islands_cut = distinct(network.island_of_switch[graph.a[network.edge_of_link[lost_between]]])
+        islands_hit = {*islands_cut, *distinct(self._island_of_endpoint[~works])}
+        for island in islands_cut:
+            rows = self._endpoints_by_island[island]
+            linked = rows[works[rows]]
+            works[linked] = self._in_a_working_part(island, linked, capacity)
 
-    def cuts(self, case: Ints, link: Ints) -> Cuts:
-        """From the links that each case loses, each named once. Links that do not climb here are passed over."""
-        counted = self.edge_of_link[link] >= 0
-        return self._merged(Cuts(case[counted], self.edge_of_link[link[counted]], self.gbps_of_link[link[counted]]))
-
-    def outcomes(self, cases: int, cuts: Cuts) -> Outcomes:
-        cuts = self._with_dead_ends(self._merged(cuts))
-        lost_up = self._lost(cuts, self.lower)
-        case, device = np.divmod(lost_up.keys, self._size)
-        endpoint = self._level[device] == 0
-        cut_off = endpoint & (lost_up.values >= self._up[device] * _ALL_BUT_ROUNDING)
-        injection = self._up[self._level == 0].sum() - totals(case, lost_up.values * endpoint, cases)
-        ratio = self._ratios(cases, cuts, lost_up)
-        return Outcomes(
-            ratio,
-            np.maximum(injection, 0) / 2 / ratio,
-            totals(case, self._gpus[device] * (endpoint & ~cut_off), cases),
-            totals(case, self._gpus[device] * cut_off, cases),
-            totals(case, cut_off, cases),
+        links_lost = np.bincount(self.node_of_endpoint[~works], minlength=len(self.nodes))
+        cut_off = links_lost == self.links_of_node
+        degraded = (links_lost > 0) & ~cut_off
+        ratio, bisection, exact = self._bandwidth(islands_hit, works, capacity)
+        return Outcome(
+            ratio=ratio,
+            bisection=bisection,
+            gpus_degraded=self._gpus(degraded),
+            gpus_cut_off=self._gpus(cut_off),
+            nodes_degraded=int(degraded.sum()),
+            nodes_cut_off=int(cut_off.sum()),
+            bisection_exact=exact,
         )
 
-    def _merged(self, cuts: Cuts) -> Cuts:
-        edges = max(len(self.lower), 1)
-        merged = _Sparse.summing(cuts.case.astype(np.int64) * edges + cuts.edge, cuts.gbps)
-        case, edge = np.divmod(merged.keys, edges)
-        return Cuts(case, edge, np.minimum(merged.values, self.capacity[edge]))
+    def _gpus(self, chosen: Flags) -> int | None:
+        return int(self.gpus_of_node[chosen].sum()) if self.gpus_are_known else None
 
-    def _lost(self, cuts: Cuts, end: Ints, level: int | None = None) -> _Sparse:
-        rows = slice(None) if level is None else self._level[end[cuts.edge]] == level
-        return _Sparse.summing(cuts.case[rows] * self._size + end[cuts.edge[rows]], cuts.gbps[rows])
+    def _in_a_working_part(self, number: int, endpoints: Ints, capacity: Floats) -> Flags:
+        """For each of an island's endpoints that still have their link."""
+        island = self.network.islands[number]
+        standing = capacity[island.edges] > 0
+        part_of_switch = components(len(island.switches), island.a[standing], island.b[standing])
+        part = part_of_switch[np.searchsorted(island.switches, self.network.endpoints.switch[endpoints])]
+        if not len(part) or (part == part[0]).all():
+            return np.ones(len(endpoints), np.bool_)
+        node = self.node_of_endpoint[endpoints]
+        nodes_in_part = np.bincount(part[factorize(part, node)[1]])
+        holds_half = 2 * nodes_in_part >= np.count_nonzero(np.bincount(node))
+        on_largest = np.isin(node, node[part == nodes_in_part.argmax()])
+        meets_largest = np.bincount(part[on_largest], minlength=len(nodes_in_part)) > 0
+        works: Flags = (holds_half & meets_largest)[part]
+        return works
 
-    def _edges_below(self, switch: Ints) -> tuple[Ints, Ints]:
-        owner, position = expand(self._edges_down[switch], self._edges_down[switch + 1])
-        return owner, self._by_upper[position]
-
-    def _with_dead_ends(self, cuts: Cuts) -> Cuts:
-        for level in reversed(self._levels):
-            lost = self._lost(cuts, self.lower, level)
-            case, switch = np.divmod(lost.keys, self._size)
-            if (dead := lost.values >= self._up[switch] * _ALL_BUT_ROUNDING).any():
-                owner, edge = self._edges_below(switch[dead])
-                cases, edges = np.append(cuts.case, case[dead][owner]), np.append(cuts.edge, edge)
-                cuts = self._merged(Cuts(cases, edges, np.append(cuts.gbps, self.capacity[edge])))
-        return cuts
-
-    def _ratios(self, cases: int, cuts: Cuts, lost_up: _Sparse) -> Floats:
-        size, lost_down = self._size, self._lost(cuts, self.upper)
-        # By case and climbing switch. A last column of ones stands for every endpoint, and for the top.
-        product = np.tile(np.append(self._product[self.climbing], 1), (cases, 1))
-        stirred = np.zeros(product.shape, np.bool_)
-        stirred[lost_down.keys // size, self._column[lost_down.keys % size]] = True
-        changed = stirred.copy()
-        changed[lost_up.keys // size, self._column[lost_up.keys % size]] = True
-        severed = cuts.gbps >= self.capacity[cuts.edge] * _ALL_BUT_ROUNDING
-        for level in self._levels:
-            columns = np.flatnonzero(self._level[self.climbing] == level)
-            case, column = np.nonzero(changed[:, columns])
-            column = columns[column]
-            switch, again = self.climbing[column], stirred[case, column] & (level > 1)
-            keys, below = case * size + switch, self._below[switch]
-            if again.any():
-                below[again] = self._worst_below(keys[again], product, cuts.case[severed], cuts.edge[severed])
-            up, down = self._up[switch] - lost_up.get(keys, 0), self._down[switch] - lost_down.get(keys, 0)
-            live = up > self._up[switch] * (1 - _ALL_BUT_ROUNDING)
-            product[case, column] = live * below * down / np.where(live, up, 1)
-            owner, edge = expand(self._edges_up[switch], self._edges_up[switch + 1])
-            stirred[case[owner], self._column[self.upper[edge]]] = True
-            changed |= stirred
-        worst: Floats = product.max(axis=1)
-        return worst
-
-    def _worst_below(self, keys: Ints, product: Floats, severed_case: Ints, severed_edge: Ints) -> Floats:
-        """For each case and switch, the worst product among what it still has an edge down to."""
-        case, switch = np.divmod(keys, self._size)
-        owner, edge = self._edges_below(switch)
-        products = product[case[owner], self._column[self.lower[edge]]]
-        starts = np.searchsorted(owner, np.arange(len(keys)))
-        upper = self.upper[severed_edge]
-        row = _Sparse(keys, np.arange(len(keys), dtype=np.float64)).get(severed_case * self._size + upper, -1)
-        found = row >= 0
-        products[starts[row[found].astype(np.int64)] + self._place_below[severed_edge[found]]] = 0
-        return np.maximum.reduceat(products, starts)
+    def _bandwidth(self, hit: set[int], works: Flags, capacity: Floats) -> tuple[float | None, float | None, bool]:
+        if not self.network.speeds_are_known:
+            return None, None, True
+        load = self.whole.load(self.network.endpoints.weight * works, capacity)
+        ratio = self.whole.ratio
+        bisection = self.whole.bisection
+        exact = self.whole.exact
+        for island in sorted(hit):
+            before = self.whole.islands[island]
+            after = self.whole.measure(island, load, _EFFORT)
+            ratio = max(ratio, after.ratio)
+            bisection -= max(before.bisection - after.bisection, 0)
+            exact &= after.exact
+        return ratio, round(bisection, 6), exact

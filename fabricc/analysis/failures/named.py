@@ -6,33 +6,60 @@ import numpy as np
 
 from fabricc.analysis.lookup import NotFound, look_up
 from fabricc.analysis.power import FEEDS, racks_lost_with_feed
-from fabricc.analysis.trays import cables_in, segment_name, segments
-from fabricc.ir.arrays import Ints
+from fabricc.analysis.trays import links_in, segment_name, segments
+from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
+
+_MODULE = "the module at "
 
 
 def links_lost_with(fabric: Fabric, name: str) -> Ints:
-    """A device, port or cable; or else a rack, a tray segment or a power feed, as the failure table names them."""
+    """A device, port or cable; or else a module, a rack, a tray segment or a power feed, as the table names them."""
+    key = name.lower()
+    if key.startswith(_MODULE):
+        return _links_in_cage(fabric, name[len(_MODULE) :])
     try:
         found = look_up(fabric, name)
-        legs = fabric.legs  # a panel is at the end of cables, not of links
-        through = (found.kind == "device") & ((legs.a_device == found.row) | (legs.b_device == found.row))
-        return np.union1d(found.links, legs.link[through])
     except NotFound:
-        key, racks = name.lower(), [rack.lower() for rack in fabric.site.rack_names]
-        if key.removeprefix("rack ") in racks:
-            return _links_in(fabric, np.array([racks.index(key.removeprefix("rack "))]))
-        if feed := re.fullmatch(f"feed[ :]?([{FEEDS.lower()}])", key):
-            dark = racks_lost_with_feed(fabric)
-            if (index := FEEDS.index(feed[1].upper())) >= len(dark):
-                raise NotFound(f"no PDU is on feed {feed[1].upper()}") from None
-            return _links_in(fabric, np.flatnonzero(dark[index]))
-        for segment in range(len(segments(fabric).a)):
-            if segment_name(fabric, segment).lower() == key.removeprefix("tray "):
-                return np.unique(fabric.legs.link[np.isin(fabric.legs.cable, cables_in(fabric, segment))])
-        raise
+        links = _links_in_place(fabric, key)
+        if links is None:
+            raise
+        return links
+    if found.kind == "cable":
+        return found.links
+    legs = fabric.legs  # a panel is at the end of cables, not of links
+    at_a = (legs.a_device == found.row) & ((found.kind == "device") | (legs.a_port == found.port))
+    at_b = (legs.b_device == found.row) & ((found.kind == "device") | (legs.b_port == found.port))
+    return np.union1d(found.links, legs.link[at_a | at_b])
 
 
-def _links_in(fabric: Fabric, racks: Ints) -> Ints:
-    inside = np.isin(fabric.devices.rack, racks)
-    return np.flatnonzero(inside[fabric.links.a_device] | inside[fabric.links.b_device])
+def _links_in_cage(fabric: Fabric, port_name: str) -> Ints:
+    found, links = look_up(fabric, port_name), fabric.links
+    if found.kind != "port":
+        raise NotFound(f"a module goes by one of its ports, and `{port_name}` is a {found.kind}")
+    cage = fabric.ports.cage[found.port]
+    at_a = (links.a_device == found.row) & (fabric.ports.cage[links.a_port] == cage)
+    at_b = (links.b_device == found.row) & (fabric.ports.cage[links.b_port] == cage)
+    return np.flatnonzero(at_a | at_b)
+
+
+def _links_in_place(fabric: Fabric, key: str) -> Ints | None:
+    racks = [rack.lower() for rack in fabric.site.rack_names]
+    if key.removeprefix("rack ") in racks:
+        inside = fabric.devices.rack == racks.index(key.removeprefix("rack "))
+        through_panels = fabric.legs.link[inside[fabric.legs.a_device] | inside[fabric.legs.b_device]]
+        return np.union1d(_links_at(fabric, inside), through_panels)
+    if feed := re.fullmatch(f"feed[ :]?([{FEEDS.lower()}])", key):
+        letter = feed[1].upper()
+        is_dark = racks_lost_with_feed(fabric)
+        if FEEDS.index(letter) >= len(is_dark):
+            raise NotFound(f"no PDU is on feed {letter}")
+        return _links_at(fabric, np.isin(fabric.devices.rack, np.flatnonzero(is_dark[FEEDS.index(letter)])))
+    for segment in range(len(segments(fabric).a)):
+        if segment_name(fabric, segment).lower() == key.removeprefix("tray "):
+            return links_in(fabric, segment)
+    return None
+
+
+def _links_at(fabric: Fabric, is_chosen: Flags) -> Ints:
+    return np.flatnonzero(is_chosen[fabric.links.a_device] | is_chosen[fabric.links.b_device])

@@ -68,17 +68,17 @@ def structure(fabric: Fabric, network: int) -> Structure:
 
 
 def _nest(view: Topology, members: Flags, beyond: Flags) -> Block:
-    trunks, links, size = view.trunks, view.fabric.links, len(view.level)
+    pairs, links, size = view.pairs, view.fabric.links, len(view.level)
     peers = view.links & (links.kind == LinkKind.PEER)
-    inner = ~beyond[trunks.lower]  # what the network leads up to stays outside, even if it is managed from here
-    lower = np.concatenate([trunks.lower[inner], links.a_device[peers]])
-    upper = np.concatenate([trunks.upper[inner], links.b_device[peers]])
+    inner = ~beyond[pairs.lower]  # what the network leads up to stays outside, even if it is managed from here
+    lower = np.concatenate([pairs.lower[inner], links.a_device[peers]])
+    upper = np.concatenate([pairs.upper[inner], links.b_device[peers]])
     loose = members.copy()
     tops: list[Block] = []
-    for level in distinct(view.level[trunks.upper]):
+    for level in distinct(view.level[pairs.upper]):
         within = view.level[upper] <= level
         label = components(size, lower[within], upper[within])
-        joined = np.bincount(label[trunks.upper[view.level[trunks.upper] == level]], minlength=size) > 0
+        joined = np.bincount(label[pairs.upper[view.level[pairs.upper] == level]], minlength=size) > 0
         own = np.flatnonzero(loose & joined[label])
         codes, first = factorize(label[own])
         made = {int(label[own[rows[0]]]): Block(own[rows]) for rows in groups(codes, len(first))}

@@ -32,8 +32,8 @@ def network_summary(network: Structure) -> str:
     counts = ((declared.rails, "rail"), (declared.planes, "plane"), (own.islands, "island"))
     parts = [PROTOCOLS.get(own.protocol, own.protocol), *(words.count(n, noun) for n, noun in counts if n > 1)]
     parts += [words.count(own.switches, "switch"), words.count(own.links, "link")]
-    if own.injection and own.ratio:
-        parts += [words.ratio(own.ratio), f"{words.bandwidth(own.bisection)} bisection"]
+    if own.bisection and own.ratio:
+        parts += [words.ratio(own.ratio), f"{words.bisection(own.bisection, own.bisection_exact)} bisection"]
     return " · ".join(parts)
 
 
@@ -100,8 +100,8 @@ def climb_caption(network: Structure, row: int) -> list[str]:
         return []
     speeds = "/".join(words.speed(speed) for speed in distinct(gbps)[::-1][:3] if speed)
     lines = [words.count(len(gbps), "link") + (f" at {speeds}" if speeds else "")]
-    trunks = view.trunks
-    parallel = trunks.links[network.row[trunks.upper] == row]
+    pairs = view.pairs
+    parallel = pairs.width[network.row[pairs.upper] == row]
     if parallel.max() > 1:
         lines.append(f"{_range(parallel)} in parallel")
     return lines

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from fabricc.analysis.failures import Failure, worst_failures
+from fabricc.analysis.failures.wording import counts_to_show, outcome_cells, untried
 from fabricc.backends.markup import Content, Markup, tag
 from fabricc.backends.report.parts import prose, table
 from fabricc.checks import every_check
@@ -52,24 +53,27 @@ def failures(fabric: Fabric) -> Iterator[Markup]:
     if every:
         meaning = "A node that loses some of its links has its GPUs degraded; one that loses all has them cut off."
         yield tag("p", "soft", "The worst that any one loss of each kind leaves. ", meaning)
-    headings = ("Loss of one", "Of", ">Cases", ">Ratio", ">Bisection", ">GPUs degraded", ">GPUs cut off")
     for network in dict.fromkeys(failure.network for failure in every):
         own = [failure for failure in every if failure.network == network]
         points = any(failure.single_points for failure in own)
         said = "has single points of failure" if points else "no single point of failure"
         yield tag("h3", "", network, " ", tag("span", f"pill {'warning' if points else 'good'}", said))
-        yield table((*headings, ">Single points", "Worst case"), map(_failure, own))
+        counts = counts_to_show(own)
+        figures = (f">{heading[0].upper()}{heading[1:]}" for heading in ("ratio", "bisection", *counts.values()))
+        headings = ("Loss of one", "Of", ">Cases", ">Single points", *figures, "Worst case")
+        yield table(headings, (line for failure in own for line in _lines(failure, counts)))
+        if caveat := untried(own):
+            yield tag("p", "soft", f"Here {caveat}.")
 
 
-def _failure(failure: Failure) -> list[Content]:
-    return [
-        failure.loss,
-        failure.role,
-        f"{failure.cases:,}",
-        words.ratio(failure.ratio) if failure.bisection else "–",
-        words.bandwidth(failure.bisection) if failure.bisection else "–",
-        f"{failure.gpus_degraded:,}",
-        tag("strong", "bad", f"{failure.gpus_cut_off:,}") if failure.gpus_cut_off else "0",
-        tag("strong", "bad", f"{failure.single_points:,}") if failure.single_points else "",
-        failure.worst,
-    ]
+def _lines(failure: Failure, counts: dict[str, str]) -> Iterator[list[Content]]:
+    """One for each loss that gives the worst of some figure."""
+    points = tag("strong", "bad", f"{failure.single_points:,}") if failure.single_points else ""
+    for name, outcome in failure.outcomes.items():
+        ratio, bisection, *numbers = outcome_cells(outcome, counts)
+        marked = [
+            tag("strong", "bad", text) if figure.endswith("cut_off") and getattr(outcome, figure) else text
+            for figure, text in zip(counts, numbers, strict=True)
+        ]
+        about_all: list[Content] = [f"{failure.cases:,}", points] if name == failure.worst else ["", ""]
+        yield [failure.loss, failure.role, *about_all, ratio, bisection, *marked, name]

@@ -83,8 +83,9 @@ def _networks(fabric: Fabric) -> Iterator[Markup]:
 def _facts(own: NetworkFigures) -> dict[str, str]:
     return {
         "Worst ratio": words.ratio(own.ratio) if own.ratio and own.injection else "",
+        "Ratio set by": own.ratio_set_by or "",
         "Injection": words.bandwidth(own.injection) if own.injection else "",
-        "Bisection": words.bandwidth(own.bisection) if own.ratio and own.injection else "",
+        "Bisection": words.bisection(own.bisection, own.bisection_exact) if own.bisection else "",
         "Storage": spell(own.storage_bandwidth, "throughput") if own.storage_bandwidth else "",
         "Most hops": str(own.hops or ""),
         "Worst fibre latency": f"{own.fibre_latency:,.0f} ns" if own.fibre_latency else "",

@@ -11,7 +11,7 @@ from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, Span, error, limits, warning, words
 from fabricc.diagnostics.words import natural
 from fabricc.inference.installation import Installation, shape
-from fabricc.inference.known_models import UNKNOWN, KnownModels
+from fabricc.inference.known_models import MANAGEMENT_PORT, UNKNOWN, KnownModels
 from fabricc.inputs.cabling.records import Equipment
 from fabricc.ir.ports import Ports
 
@@ -117,16 +117,52 @@ def _report_misfits(site: Installation, fitting: Fitting, devices: list[int], lo
 def _made_model(
     record: Equipment, used: Iterable[str], gbps: float, design: Design, span: Span
 ) -> tuple[Model, dict[str, int]]:
-    """Each port is a cage of its own. Numbered ports keep their numbers, so the unused ones between them show."""
+    """Each port is a cage of its own. A switch's management ports are a group apart, since they forward nothing."""
     labels = sorted({port.casefold(): port for port in used}.values(), key=natural)
+    labels_by_group = {"port": labels}
+    if record.kind == "switch":
+        management = _management_ports(labels)
+        labels_by_group = {"data": _without_gaps([label for label in labels if label not in management])}
+        if management:
+            labels_by_group["mgmt"] = management
+    count = sum(map(len, labels_by_group.values()))
+    if count > limits.PORTS_IN_MODEL:
+        message = f"{record.name} has {count:,} ports, past the limit of {limits.PORTS_IN_MODEL:,}"
+        raise Fault(error("limit", message, span))
+    groups: dict[str, PortGroup] = {}
+    rows: dict[str, int] = {}
+    for name, own in labels_by_group.items():
+        first_row = sum(group.cages for group in groups.values())
+        rows |= {label.casefold(): row for row, label in enumerate(own, first_row)}
+        groups[name] = _made_group(name, own, gbps, design, span)
+    model = Model(
+        span=span,
+        name=record.model or UNKNOWN,
+        kind=_KINDS.get(record.kind, "server"),
+        groups=groups,
+        height=0,
+        description="known only by the ports in use",
+    )
+    return model, {port: rows[port.casefold()] for port in used}
+
+
+def _management_ports(labels: list[str]) -> list[str]:
+    """`eth0` is one beside `swp1`, but not on a switch whose ports are all `eth0`, `eth1` and so on."""
+    if len(labels) > 1 and all(re.fullmatch(r"eth\d+", label, re.IGNORECASE) for label in labels):
+        return []
+    return [label for label in labels if MANAGEMENT_PORT.match(label)]
+
+
+def _without_gaps(labels: list[str]) -> list[str]:
+    """Numbered ports keep their numbers, so the unused ones between them show."""
     numbered = [re.fullmatch(r"(\D*)([1-9]\d{0,2})", label) for label in labels]
     stems = {found and found[1] for found in numbered}
-    if record.kind == "switch" and len(stems) == 1 and (last := numbered[-1]):
-        labels = [f"{last[1]}{number}" for number in range(1, int(last[2]) + 1)]
-    if len(labels) > limits.PORTS_IN_MODEL:
-        message = f"{record.name} has {len(labels):,} ports, past the limit of {limits.PORTS_IN_MODEL:,}"
-        raise Fault(error("limit", message, span))
+    if len(stems) == 1 and (last := numbered[-1]):
+        return [f"{last[1]}{number}" for number in range(1, int(last[2]) + 1)]
+    return labels
 
+
+def _made_group(name: str, labels: list[str], gbps: float, design: Design, span: Span) -> PortGroup:
     def templates(texts: Iterable[str]) -> tuple[Template, ...]:
         return tuple(Template(text.replace("{", "{{").replace("}", "}}"), span, design.params) for text in texts)
 
@@ -134,8 +170,7 @@ def _made_model(
         found = [label if re.fullmatch(pattern, label) else "" for label in labels]
         return templates(found) if any(found) else ()
 
-    name = "data" if record.kind == "switch" else "port"
-    group = PortGroup(
+    return PortGroup(
         span=span,
         name=name,
         cages=max(len(labels), 1),
@@ -145,13 +180,3 @@ def _made_model(
         os_name=where(r"(?:swp?|Ethernet|eth|[egx][te]-|en[ops]|ibp)\d\S*"),
         rdma_name=where(r"(?:[a-z]+\d*_\d+|HCA-\d+)(?:/P\d)?"),
     )
-    model = Model(
-        span=span,
-        name=record.model or UNKNOWN,
-        kind=_KINDS.get(record.kind, "server"),
-        groups={name: group},
-        height=0,
-        description="known only by the ports in use",
-    )
-    rows = {label.casefold(): row for row, label in enumerate(labels)}
-    return model, {port: rows[port.casefold()] for port in used}

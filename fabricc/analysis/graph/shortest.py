@@ -1,0 +1,82 @@
+"""How far apart vertices are, along shortest paths."""
+
+import numpy as np
+
+from fabricc.analysis.graph.weighted import Graph, numbered
+from fabricc.ir.arrays import Flags, Floats, Ints, largest
+from fabricc.ir.idioms import run_starts
+
+_BITS = 64
+_WORDS_AT_ONCE = 4_000_000
+
+
+def distances(sources: Flags, a: Ints, b: Ints) -> Ints:
+    """Each vertex's edges from the nearest source along the edges (a, b), or -1 where there is no way."""
+    distance = np.where(sources, 0, -1)
+    steps = 0
+    while True:
+        found_a = distance[a] >= 0
+        found_b = distance[b] >= 0
+        reached = np.concatenate([b[found_a & ~found_b], a[found_b & ~found_a]])
+        if not len(reached):
+            return distance
+        steps += 1
+        distance[reached] = steps
+        untouched = ~(found_a | found_b)
+        a, b = a[untouched], b[untouched]
+
+
+def diameter(graph: Graph, is_end: Flags) -> int:
+    """The most edges on a shortest path between two ends. Ends that no path joins do not count.
+
+    Twins, which have the same neighbours, are two edges apart and equally far from all else, so one stands for all.
+    Each end then gets a bit, and in each round every vertex takes its neighbours' bits. On the chain A - B - C with
+    ends A and C, B has both bits after one round, and the ends learn their last in the second: the diameter is 2.
+    """
+    family = numbered(graph.neighbourhoods(graph.own_colours))
+    small = graph.merged(family)
+    ends_in_family = np.bincount(family[is_end], minlength=small.size)
+    ends = np.flatnonzero((ends_in_family > 0) & (small.degree > 0))
+    most = 2 if (ends_in_family[ends] > 1).any() else 0
+    ends_at_once = _BITS * max(_WORDS_AT_ONCE // (2 * len(small.a) + 1), 1)
+    for start in range(0, len(ends), ends_at_once):
+        most = max(most, _rounds_to_spread(small, ends[start : start + ends_at_once], ends))
+    return most
+
+
+def _rounds_to_spread(graph: Graph, sources: Ints, ends: Ints) -> int:
+    """The last round in which an end hears of a source for the first time."""
+    hearer = np.concatenate([graph.a, graph.b])
+    by_hearer = np.argsort(hearer, kind="stable")
+    teller = np.concatenate([graph.b, graph.a])[by_hearer]
+    starts = run_starts(hearer[by_hearer])
+    hearers = hearer[by_hearer][starts]
+    word, bit = np.divmod(np.arange(len(sources)), _BITS)
+    heard = np.zeros((graph.size, word[-1] + 1), np.uint64)
+    heard[sources, word] = np.uint64(1) << bit.astype(np.uint64)
+    rounds = last_news = 0
+    while True:
+        news = np.zeros_like(heard)
+        news[hearers] = np.bitwise_or.reduceat(heard[teller], starts) & ~heard[hearers]
+        if not news.any():
+            return last_news
+        rounds += 1
+        heard |= news
+        if news[ends].any():
+            last_news = rounds
+
+
+def longest_of_shortest(graph: Graph, length_of_edge: Floats, source: int) -> Floats:
+    """For each vertex, the greatest length among its paths of fewest edges from the source; -inf if it has none."""
+    tail = np.concatenate([graph.a, graph.b])
+    head = np.concatenate([graph.b, graph.a])
+    length_of_arc = np.tile(length_of_edge, 2)
+    longest = np.full(graph.size, -np.inf)
+    longest[source] = 0
+    while True:
+        reached = longest >= 0
+        arcs = np.flatnonzero(reached[tail] & ~reached[head])
+        if not len(arcs):
+            return longest
+        arrivals = longest[tail[arcs]] + length_of_arc[arcs]
+        longest = np.maximum(longest, largest(head[arcs], arrivals, graph.size, -np.inf))
