@@ -37,6 +37,10 @@ class Selector(NamedTuple):
     def __str__(self) -> str:
         return self.span.text
 
+    @property
+    def has_index(self) -> bool:
+        return any(level.ranges for level in self.levels)
+
 
 def read_selector(node: Expression, params: Params) -> Selector:
     if not isinstance(node, Path):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fabricc.diagnostics import Fault, Source, Unreadable, error, limits, read_source, words
 
-VERSION = 1
+VERSION = 2  # which added `[places]`; a lock with none is still written as version 1
 KINDS = ("tier", "link", "attach", "peer", "outside")
 ENDS = ("a", "b", "a_panel", "b_panel")
 UNNAMED = "\0"  # starts the ID of a cable that was found in place, until it is given one
@@ -85,6 +85,33 @@ class Leg(NamedTuple):
         return self.a, self.a_port, self.b, self.b_port
 
 
+class RackRun(NamedTuple):
+    """Adjacent racks that a `place` lists. A statement's runs are in its own order.
+
+    `devices` holds its selectors and `u` its rack units, each with spaces between them.
+    """
+
+    devices: str
+    hall: str
+    row: str
+    first_rack: str
+    last_rack: str
+    u: str = ""
+
+
+_HEADINGS: dict[str, tuple[str, ...]] = {
+    "params": ("param",),
+    "places": RackRun._fields,
+    "devices": Device._fields,
+    "cables": Leg._fields,
+    "retired": ("cable",),
+}
+
+
+def _sections(version: int) -> list[str]:
+    return [name for name in _HEADINGS if name != "places" or version > 1]
+
+
 class Coded(NamedTuple):
     """A column as its distinct texts, and each row's place among them."""
 
@@ -102,9 +129,18 @@ class Lock:
     devices: Sequence[Device] = ()
     legs: Sequence[Leg] = ()
     retired: Sequence[str] = ()
+    places: Sequence[RackRun] = ()
 
     def __bool__(self) -> bool:
         return bool(self.devices or self.retired)
+
+    @cached_property
+    def runs_of_place(self) -> dict[str, list[RackRun]]:
+        """By the devices that each `place` names."""
+        runs: dict[str, list[RackRun]] = {}
+        for run in self.places:
+            runs.setdefault(run.devices, []).append(run)
+        return runs
 
     @cached_property
     def columns(self) -> dict[str, Coded]:
@@ -126,16 +162,18 @@ NO_LOCK = Lock("")
 
 
 def lock_text(lock: Lock) -> Iterator[str]:
-    yield f"fabricc lock {VERSION}\n{_PREAMBLE}"
-    sections: dict[str, tuple[Sequence[str], Iterable[Sequence[str]]]] = {
-        "params": (("param",), ((param,) for param in lock.params)),
-        "devices": (Device._fields, lock.devices),
-        "cables": (Leg._fields, lock.legs),
-        "retired": (("cable",), ((cable,) for cable in lock.retired)),
+    version = VERSION if lock.places else 1
+    yield f"fabricc lock {version}\n{_PREAMBLE}"
+    records: dict[str, Iterable[Sequence[str]]] = {
+        "params": ((param,) for param in lock.params),
+        "places": lock.places,
+        "devices": lock.devices,
+        "cables": lock.legs,
+        "retired": ((cable,) for cable in lock.retired),
     }
-    for name, (heading, records) in sections.items():
-        yield f"\n[{name}]\n{','.join(heading)}\n"
-        rows = iter(records)
+    for name in _sections(version):
+        yield f"\n[{name}]\n{','.join(_HEADINGS[name])}\n"
+        rows = iter(records[name])
         while chunk := list(islice(rows, 10_000)):
             yield "".join(map(_line, chunk))
     yield "\n[end]\n"
@@ -183,9 +221,15 @@ class _Reader:
 
     def read(self) -> Lock:
         self._split()
-        params, retired = ([row[0] for row in self._rows[name]] for name in ("params", "retired"))
-        devices, legs = list(map(Device._make, self._rows["devices"])), list(map(Leg._make, self._rows["cables"]))
-        lock = Lock(self._source.name, params, devices, legs, retired)
+        lock = Lock(
+            self._source.name,
+            params=[param for (param,) in self._rows["params"]],
+            devices=list(map(Device._make, self._rows["devices"])),
+            legs=list(map(Leg._make, self._rows["cables"])),
+            retired=[cable for (cable,) in self._rows["retired"]],
+            places=list(map(RackRun._make, self._rows.get("places", ()))),
+        )
+        self._check_places(lock)
         self._check_devices(lock)
         self._check_legs(lock)
         return lock
@@ -212,15 +256,11 @@ class _Reader:
             yield number, line, cells
 
     def _split(self) -> None:
-        headings = {"params": ("param",), "devices": Device._fields, "cables": Leg._fields, "retired": ("cable",)}
         records = self._records()
         number, line, _ = next(records, (1, "", []))
-        if not (first := _FIRST_LINE.fullmatch(line)):
-            way_out = f"if this is no lock, rename it; else {_RESTORE}"
-            raise self.fault("does not start with `fabricc lock 1`", number, way_out)
-        if int(first[1]) != VERSION:
-            raise self.fault(f"is of version {first[1]}, and this fabricc reads {VERSION}", number, "upgrade fabricc")
-        section, blank = "", [""] * len(Leg._fields)
+        headings = {name: _HEADINGS[name] for name in _sections(self._version(line, number))}
+        section = ""
+        blank = [""] * len(Leg._fields)
         for number, line, cells in records:
             if section == "end":
                 raise self.fault("goes on after `[end]`", number)
@@ -242,6 +282,24 @@ class _Reader:
                 self._lines[section].append(number)
         if lacking := [f"`[{name}]`" for name in (*headings, "end") if name not in self._rows]:
             raise self.fault(f"is cut short: it lacks {words.listed(lacking)}", number)
+
+    def _version(self, line: str, number: int) -> int:
+        first = _FIRST_LINE.fullmatch(line)
+        if not first:
+            way_out = f"if this is no lock, rename it; else {_RESTORE}"
+            raise self.fault("does not start with `fabricc lock` and its version", number, way_out)
+        if not 1 <= int(first[1]) <= VERSION:
+            problem = f"is of version {first[1]}, and this fabricc reads 1 to {VERSION}"
+            raise self.fault(problem, number, "upgrade fabricc")
+        return int(first[1])
+
+    def _check_places(self, lock: Lock) -> None:
+        for run, line in zip(lock.places, self._lines.get("places", ()), strict=True):
+            if not run.devices or not run.hall:
+                raise self.fault("needs `devices` and a `hall` for each run of racks", line)
+            figures = (run.row, run.first_rack, run.last_rack, *run.u.split())
+            if not all(figure and _WHOLE.fullmatch(figure) for figure in figures):
+                raise self.fault("needs whole numbers for `row`, `first_rack`, `last_rack` and `u`", line)
 
     def _check_devices(self, lock: Lock) -> None:
         seen: dict[str, int] = {}

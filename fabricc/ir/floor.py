@@ -80,3 +80,16 @@ class Site:
     def is_under_trays(self, racks: Ints) -> Flags:
         """False for -1, which is no rack, and for imported racks that are in none of the design's halls."""
         return (racks >= 0) & (racks < self.trays.size)
+
+    def rack_at(self, hall: int, row: int, position: int) -> int:
+        """All three count from 0."""
+        return self.trays.starts[hall] + row * self.halls[hall].racks + position
+
+    @property
+    def is_listed(self) -> Flags:
+        """For each rack, whether some `place` lists it."""
+        is_listed = np.zeros(len(self.racks), np.bool_)
+        for racks in self.listed:
+            if racks is not None:
+                is_listed[racks] = True
+        return is_listed

@@ -34,6 +34,12 @@ def smallest(codes: Ints, values: NDArray[Any], count: int, initial: float) -> N
     return result
 
 
+def without_repeats(values: Ints) -> Ints:
+    """Each value where it first comes: 7 3 7 5 3 gives 7 3 5."""
+    _, first_with_value = factorize(values)
+    return values[np.sort(first_with_value)]
+
+
 def run_starts(values: NDArray[Any]) -> Ints:
     """The rows at which a run of equal values starts: 7 7 3 3 3 7 gives 0 2 5."""
     starts = np.ones(len(values), np.bool_)

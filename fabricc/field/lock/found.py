@@ -9,7 +9,7 @@ from itertools import count
 
 from fabricc.compiler import build_fabric
 from fabricc.diagnostics import Fault, Log
-from fabricc.field.lock.issue import WORD_OF_KIND, device_records, following, leg_records
+from fabricc.field.lock.issue import WORD_OF_KIND, device_records, following, leg_records, place_records
 from fabricc.field.lock.observed_links import End, ObservedLink
 from fabricc.inputs.lock import ENDS, UNNAMED, Leg, Lock
 from fabricc.ir.fabric import Fabric
@@ -22,13 +22,13 @@ def lock_as_found(fabric: Fabric, seen: Sequence[ObservedLink], params: Sequence
     devices = device_records(fabric)
     earlier = list(_earlier_legs(fabric))
     legs = merged(earlier, list(_as_legs(fabric, seen)), set(before.retired))
-    draft = following(before, Lock("", params, devices, legs))
+    draft = following(before, Lock("", params, devices, legs, places=place_records(fabric)))
     trial = Log()
     fitted = build_fabric(fabric.design, Pins(lock=draft), trial)
     if trial.failed:
         raise Fault(next(diagnostic for diagnostic in trial.diagnostics if diagnostic.severity == "error"))
     legs = _completed(fitted, legs, {leg.a_end for leg in earlier}, set(draft.retired))
-    return following(before, Lock("", params, devices, legs))
+    return following(before, Lock("", params, devices, legs, places=place_records(fabric)))
 
 
 def merged(earlier: Sequence[Leg], found: Sequence[Leg], retired: set[str]) -> list[Leg]:

@@ -7,24 +7,44 @@ from dataclasses import replace
 import numpy as np
 
 from fabricc.backends.columns import Column, csv_cell
-from fabricc.inputs.lock import Device, Leg, Lock
+from fabricc.inputs.lock import Device, Leg, Lock, RackRun
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import KIND_OF_WORD, port_names
 from fabricc.passes.lock.relocations import place_now
+from fabricc.passes.place.restated import selector_texts
 
 WORD_OF_KIND = {int(kind): word for word, kind in KIND_OF_WORD.items()}
 
 
 def issue(fabric: Fabric, params: Sequence[str]) -> Lock:
-    return following(fabric.pins.lock, Lock("", params, device_records(fabric), leg_records(fabric)))
+    lock = Lock("", params, device_records(fabric), leg_records(fabric), places=place_records(fabric))
+    return following(fabric.pins.lock, lock)
 
 
 def following(before: Lock, lock: Lock) -> Lock:
     """Every ID that was ever issued is still issued, or else retired."""
     ever = {*before.retired, *(leg.cable for leg in before.legs)}
     return replace(lock, retired=sorted(ever - {leg.cable for leg in lock.legs}))
+
+
+def place_records(fabric: Fabric) -> list[RackRun]:
+    site = fabric.site
+    records = []
+    for place, racks in zip(fabric.design.floor.placements, site.listed, strict=True):
+        if racks is None or not len(racks):
+            continue
+        devices = " ".join(selector_texts(place))
+        units = " ".join(map(str, place.u))
+        position = site.racks.position[racks]
+        starts_a_run = (np.diff(racks) != 1) | (position[1:] == 1)
+        for run in np.split(racks, np.flatnonzero(starts_a_run) + 1):
+            hall = site.halls[site.racks.hall[run[0]]].name
+            figures = (site.racks.row[run[0]], site.racks.position[run[0]], site.racks.position[run[-1]])
+            row, first, last = map(str, figures)
+            records.append(RackRun(devices, hall, row, first, last, units))
+    return records
 
 
 def device_records(fabric: Fabric) -> list[Device]:

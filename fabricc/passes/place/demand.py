@@ -18,36 +18,43 @@ from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import is_physical
 from fabricc.passes.order import stack_of
-from fabricc.passes.place.room import HEIGHT, Room, how_many, needs_of
-from fabricc.passes.place.site import type_index
+from fabricc.passes.place.needs import HEIGHT, HIGHEST_U, ROUNDING, how_many, needs_of
+from fabricc.passes.place.room import Room
 from fabricc.passes.select import select_ports
 
 _PDU_AND_SWITCH_PORTS = 4  # that a top-of-rack switch may serve beside the nodes
+_MOST_IN_A_RACK = 1000
 
 
 class _TopOfRack(NamedTuple):
-    switches: Floats  # for each node
-    streams: int
-    stated: int | None
-    extra: float
-    needs: Floats
+    """A tier `per rack`."""
+
+    switches: Floats  # the share of a switch that each node takes
+    streams: int  # rails times planes, each with switches of its own
+    stated: int | None  # switches in each stream of a rack
+    extra: float  # the share of a switch that a rack's PDUs and other switches take
+    needs: Floats  # of one switch
 
 
 def names_tier(selector: Selector, network: Network, tier: Tier) -> bool:
+    """Whether a selector means some or all of a tier, which need not be sized yet."""
     outer = {level.name for level in selector.levels[:-1]}
     return selector.levels[-1].name == tier.role and (not outer or network.name in outer or tier.role in outer)
 
 
 def trunk_of(fabric: Fabric, network: Network, tier: Tier) -> Trunk | None:
-    trunks = fabric.design.floor.trunks
-    return next((trunk for trunk in trunks if any(names_tier(s, network, tier) for s in trunk.tiers)), None)
+    for trunk in fabric.design.floor.trunks:
+        if any(names_tier(selector, network, tier) for selector in trunk.tiers):
+            return trunk
+    return None
 
 
 def panel_share(fabric: Fabric, trunk: Trunk) -> float:
     """The rack units that one link takes on the trunk's panels; none if these were refused."""
     with suppress(Fault):
         panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.span)
-        return math.ceil(panel.height) / max(sum(group.cages for group in panel.groups.values()), 1)
+        couplers = sum(group.cages for group in panel.groups.values())
+        return math.ceil(panel.height) / max(couplers, 1)
     return 0.0
 
 
@@ -112,33 +119,56 @@ class Demand:
                 self.panel_height[these] += links * panel_share(fabric, trunk) if trunk else 0
         return gbps, cages
 
-    def count_racks(self, room: Room, usual: int) -> None:
-        """Fills in `leaves`, `spines` and `core`, for racks that are `usual`ly of one type."""
-        for tier, switches, where in self._tiers:
-            kind = type_index(self._fabric.site.rack_types, tier.rack)
-            fitting = float(how_many(room.easy_limits[usual if kind < 0 else kind], needs_of(tier.model)))
-            where += switches / (tier.per_rack or max(min(fitting, tier.model.per_rack or math.inf), 1))
+    def count_racks(self, room: Room, usual_type: int) -> None:
+        """Fills in `leaves`, `spines` and `core`, as if all switches stood in racks of the usual type."""
+        limits = room.soft_limits_of_type[usual_type]
+        for tier, switches_of_node, racks_of_node in self._tiers:
+            fitting = min(float(how_many(limits, needs_of(tier.model))), tier.model.per_rack or math.inf)
+            racks_of_node += switches_of_node / (tier.per_rack or max(fitting, 1))
 
     def most_in_rack(self, room: Room, nodes: Ints, kind: int, automatic: bool) -> Ints:
         """How many like each node an empty rack takes, with its top-of-rack switches and its panels."""
-        fabric = self._fabric
-        loads = (top.switches[nodes] for top in self._tops)
-        alike, first = factorize(fabric.devices.role[nodes], fabric.devices.model[nodes], *loads)
-        return np.array([self._most(room, node, kind, automatic) for node in nodes[first].tolist()], np.int64)[alike]
+        devices = self._fabric.devices
+        top_loads = [top.switches[nodes] for top in self._tops]
+        sort_of_node, first_of_sort = factorize(devices.role[nodes], devices.model[nodes], *top_loads)
+        most_of_sort = [self.most_like(room, node, kind, automatic) for node in nodes[first_of_sort].tolist()]
+        return np.array(most_of_sort, np.int64)[sort_of_node]
 
-    def _most(self, room: Room, node: int, kind: int, automatic: bool) -> int:
-        model, declaration = self._fabric.model_of(node), self._fabric.role_of(node).declaration
+    def most_like(self, room: Room, node: int, kind: int, automatic: bool) -> int:
+        """A 48U rack has space for twelve 4U nodes. If they need a 2U switch at the top, it takes eleven."""
+        declaration = self._fabric.role_of(node).declaration
         if declaration and declaration.per_rack:
             return declaration.per_rack
-        of_type = room.easy_limits if automatic and not model.per_rack else room.limits
-        limits = of_type[kind if room.wanted[node] < 0 else room.wanted[node]]
+        model = self._fabric.model_of(node)
+        limits_of_type = room.soft_limits_of_type if automatic and not model.per_rack else room.limits_of_type
+        wanted = room.wanted_type_of_device[node]
+        limits = limits_of_type[kind if wanted < 0 else wanted]
+        needs = room.needs_of_device[node]
+        alone = int(min(float(how_many(limits, needs)), model.per_rack or math.inf, _MOST_IN_A_RACK))
         tops = [top for top in self._tops if top.switches[node]]
-        most = int(min(float(how_many(limits, room.needs[node])), model.per_rack or math.inf, 1000))
-        for count in range(most, 1, -1):
-            load = count * room.needs[node]
+        for count in range(alone, 1, -1):
+            load = count * needs
             for top in tops:
-                in_stream = math.ceil((count * top.switches[node] + top.extra) / top.streams - 1e-6)
+                in_stream = math.ceil((count * top.switches[node] + top.extra) / top.streams - ROUNDING)
                 load = load + top.needs * top.streams * (top.stated or in_stream)
-            if math.ceil(load[HEIGHT] - 1e-6) <= limits[HEIGHT] and (load <= limits + 1e-6).all():
+            if math.ceil(load[HEIGHT] - ROUNDING) <= limits[HEIGHT] and (load <= limits + ROUNDING).all():
                 return count
         return 1
+
+
+class Ceilings:
+    """The most like a device that a rack takes when no `per_rack` is stated. There is a `demand` only for nodes."""
+
+    def __init__(self, room: Room, demand: Demand | None) -> None:
+        self._room = room
+        self._demand = demand
+        self._known: dict[tuple[int, int, int], int] = {}
+
+    def of(self, device: int, kind: int) -> int:
+        fabric = self._room.fabric
+        if not self._demand:
+            return fabric.model_of(device).per_rack or HIGHEST_U
+        key = (int(fabric.devices.role[device]), int(fabric.devices.model[device]), kind)
+        if key not in self._known:
+            self._known[key] = self._demand.most_like(self._room, device, kind, automatic=False)
+        return self._known[key]

@@ -1,4 +1,8 @@
-"""Puts switches and appliances in the rack with room that is nearest to the middle of what they serve."""
+"""Puts switches and appliances in the rack with room that is nearest to the middle of what they serve.
+
+Say a leaf serves nodes in racks 1, 2, 4 and 5 of a row. It aims at rack 3. If that is full, it takes the rack at the
+least cost, which is the metres from rack 3 and a few more for what else counts against a rack.
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,15 +12,19 @@ import numpy as np
 
 from fabricc.design.hardware import System
 from fabricc.ir.arrays import Floats, Ints, factorize, groups, shared, totals
-from fabricc.ir.floor import Use
+from fabricc.ir.fabric import Fabric
+from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
-from fabricc.passes.place.room import Room, how_many
+from fabricc.passes.place.assumed import can_grow
+from fabricc.passes.place.needs import how_many
+from fabricc.passes.place.room import Room
 
 # How many metres further away a rack may be, rather than…
 _OPEN_A_RACK = 1.5
 _SPLIT_A_GROUP = 6.0
 _TAKE_LEAF_ROOM = 3.0
+_FIRST_RADIUS = 5.0  # metres
 
 
 class Aim(NamedTuple):
@@ -28,146 +36,198 @@ class Aim(NamedTuple):
     only: str = ""
 
 
-def middles(room: Room, owner: Ints, racks: Ints, count: int) -> tuple[Ints, Floats, Floats]:
-    """For each owner, the hall, row and position amid its racks. Those in other halls count where their tray enters."""
-    site, hall = room.fabric.site, np.zeros(count, np.int64)
-    trays, halls = site.trays, len(site.halls)
-    if trays.bridges and len(racks):
-        halls = len(trays.starts) - 1
-        centres = np.array([_centre(room, index) for index in range(halls)])
-        apart = trays.metres(centres.repeat(halls), np.tile(centres, halls))[0].reshape(halls, halls)
-        in_hall = np.bincount(owner * halls + trays.hall[racks], minlength=count * halls).reshape(count, halls)
-        hall = (in_hall @ apart).round(3).argmin(axis=1)
-        entries = np.zeros((halls, halls), np.int64)
-        source, target = np.nonzero(~np.eye(halls, dtype=np.bool_))
-        entries[source, target] = trays.entry(centres[source], centres[target])
-        racks = np.where(trays.hall[racks] == hall[owner], racks, entries[trays.hall[racks], hall[owner]])
-    weight = np.maximum(np.bincount(owner, minlength=count), 1)
-    row, position = (
-        totals(owner, (part - 1.0)[racks], count) / weight for part in (site.racks.row, site.racks.position)
-    )
-    return hall, row.round(2), position.round(2)
+class Choice(NamedTuple):
+    rack: int
+    takes: int
+    radius: float  # within which it was found
 
 
-def _centre(room: Room, index: int) -> int:
-    hall = room.fabric.site.halls[index]
-    return room.fabric.site.trays.starts[index] + hall.rows // 2 * hall.racks + hall.racks // 2
+def cell_scope(fabric: Fabric, role: Role) -> str:
+    """`rack`, `row` or `hall` if each of a tier's switches belongs in one, and else nothing."""
+    return next((word for word in ("rack", "row", "hall") if word in role.scope and is_physical(fabric, word)), "")
 
 
 def place_role(room: Room, role: Role, owner: Ints, served: Ints, leave_room: bool) -> None:
-    """Places what is left of a role. `owner` counts its devices from 0, and `served` gives a rack that each serves."""
-    fabric, site = room.fabric, room.fabric.site
-    only = next((word for word in ("rack", "row", "hall") if word in role.scope and is_physical(fabric, word)), "")
-    hall, row, position = middles(room, owner, served, role.count)
+    """Places what is left of a role. Device `owner[n]` of the role, counted from 0, serves rack `served[n]`."""
+    fabric = room.fabric
+    racks = fabric.site.racks
+    only = cell_scope(fabric, role)
+    # These are by device of the role.
+    hall, row, position = middles(fabric.site, owner, served, role.count)
     # Half way between two rows, the one nearer to the rest of the tier is also nearer to the tier above.
     row += (row % 1 == 0.5) * np.sign(row.mean() - row) / 100
     home = fabric.devices.home[role.rows]
     if only:
-        hall = site.racks.hall[home]
-        row = site.racks.row[home] - 1.0 if only == "row" else row
-    sole = home if only == "rack" else shared(owner, served, role.count, -1)
-    waiting = np.flatnonzero(room.rack[role.rows] < 0)
-    group, first = factorize(*(part[waiting] for part in (hall, row, position, fabric.devices.model[role.rows])))
+        hall = racks.hall[home]
+    if only == "row":
+        row = racks.row[home] - 1.0
+    sole_rack = home if only == "rack" else shared(owner, served, role.count, -1)
+
+    # Devices of one model with one aim go together, in the order of their first.
+    waiting = room.waiting(role.devices) - role.start
+    model = fabric.devices.model[role.rows]
+    group, first_of_group = factorize(hall[waiting], row[waiting], position[waiting], model[waiting])
+    members_of_group = groups(group, len(first_of_group))
     search = Search(room, role, leave_room)
-    members = groups(group, len(first))
-    for index in np.argsort(first).tolist():
-        devices, lead = (waiting[members[index]] + role.start).tolist(), waiting[first[index]]
-        rack = int(sole[lead])
-        if only == "rack" or (rack >= 0 and role.level == 1 and search.takes_all(rack, devices)):
-            devices = devices[room.put(devices, rack, force=only == "rack") :]
+    for index in np.argsort(first_of_group).tolist():
+        members = waiting[members_of_group[index]]
+        devices = (role.start + members).tolist()
+        first = members[0]
+        rack = int(sole_rack[first])
+        if only == "rack":
+            room.put(devices, rack, force=True)
+            continue
+        if rack >= 0 and role.level == 1:
+            devices = search.join_nodes(devices, rack)
         if devices:
-            search.place(devices, Aim(int(hall[lead]), float(row[lead]), float(position[lead]), only))
+            search.place(devices, Aim(int(hall[first]), float(row[first]), float(position[first]), only))
+
+
+def middles(site: Site, owner: Ints, served: Ints, count: int) -> tuple[Ints, Floats, Floats]:
+    """For each of `count` owners, the hall, and the row and position from 0, that are amid the racks that it serves."""
+    hall: Ints = np.zeros(count, np.int64)
+    if site.trays.bridges and len(served):
+        hall, served = _in_one_hall(site, owner, served, count)
+    racks_served = np.maximum(np.bincount(owner, minlength=count), 1)
+    row = totals(owner, (site.racks.row - 1.0)[served], count) / racks_served
+    position = totals(owner, (site.racks.position - 1.0)[served], count) / racks_served
+    return hall, row.round(2), position.round(2)
+
+
+def _in_one_hall(site: Site, owner: Ints, served: Ints, count: int) -> tuple[Ints, Ints]:
+    """For each owner, the hall nearest to all that it serves. A rack in another counts as where its tray comes in."""
+    trays = site.trays
+    halls = len(trays.starts) - 1
+    centres = np.array([site.rack_at(n, hall.rows // 2, hall.racks // 2) for n, hall in enumerate(site.halls[:halls])])
+    metres, _ = trays.metres(centres.repeat(halls), np.tile(centres, halls))
+    metres_between_halls = metres.reshape(halls, halls)
+    hall_served = trays.hall[served]
+    served_in_hall = np.bincount(owner * halls + hall_served, minlength=count * halls).reshape(count, halls)
+    hall_of_owner = (served_in_hall @ metres_between_halls).round(3).argmin(axis=1)
+    entry_from_to = np.zeros((halls, halls), np.int64)
+    source, target = np.nonzero(~np.eye(halls, dtype=np.bool_))
+    entry_from_to[source, target] = trays.entry(centres[source], centres[target])
+    own_hall = hall_of_owner[owner]
+    return hall_of_owner, np.where(hall_served == own_hall, served, entry_from_to[hall_served, own_hall])
 
 
 class Search:
-    """With `leave_room`, half of each rack that is kept for leaves stays free for them."""
+    """Finds racks for one role. With `leave_room`, half of each rack that is kept for leaves stays free for them."""
 
     def __init__(self, room: Room, role: Role, leave_room: bool) -> None:
-        self._room, self._site, self._leave_room = room, room.fabric.site, leave_room
+        self._room = room
+        self._site = room.fabric.site
+        self._leave_room = leave_room
         self._is_leaf = role.level == 1
-        self._stated = role.declaration.per_rack if role.declaration else None
-        racks = room.rack[role.rows]
-        self._own = np.bincount(racks[racks >= 0], minlength=len(room.count))
-        self._systems = np.array([isinstance(kind, System) for kind in self._site.rack_types])
-        self._kept, standing = room.use == Use.LEAVES, room.use != Use.GAP
-        self._open = {False: standing & (room.use != Use.NODES) & ~room.claimed, True: standing}  # by `last_resort`
+        self._per_rack = role.declaration.per_rack if role.declaration else None
+        racks = room.rack_of_device[role.rows]
+        self._own_in_rack = np.bincount(racks[racks >= 0], minlength=len(room.count_in_rack))
+        self._type_is_system = np.array([isinstance(kind, System) for kind in self._site.rack_types])
+        # By rack.
+        self._is_for_leaves = room.use_of_rack == Use.LEAVES
+        self._can_stand = room.use_of_rack != Use.GAP
+        self._is_open = self._can_stand & (room.use_of_rack != Use.NODES) & ~room.is_claimed
 
-    def takes_all(self, rack: int, devices: list[int]) -> bool:
-        """Whether leaves fit in the one rack that holds all their nodes."""
+    def join_nodes(self, leaves: list[int], rack: int) -> list[int]:
+        """Leaves go in the one rack that holds all their nodes, if it takes them all. Returns those that are left."""
         room = self._room
-        most = min(room.space_for(rack, devices[0]), (self._stated or math.inf) - self._own[rack])
-        fits = not self._systems[room.type[rack]] and room.suits(rack, devices[0]) and most >= len(devices)
-        if fits:
-            self._own[rack] += len(devices)
-        return bool(fits)
+        if self._type_is_system[room.type_of_rack[rack]] or not room.suits(rack, leaves[0]):
+            return leaves
+        below_per_rack = (self._per_rack or math.inf) - self._own_in_rack[rack]
+        if len(leaves) > min(room.space_for(rack, leaves[0]), below_per_rack):
+            return leaves
+        self._own_in_rack[rack] += len(leaves)
+        return leaves[room.put(leaves, rack) :]
 
     def place(self, devices: list[int], aim: Aim) -> None:
         """As a last resort they take racks that are kept for something else. What finds no room stays unplaced."""
-        assumed = self._site.assumed
-        can_grow = assumed and len(self._site.racks) == self._site.trays.size
-        for last_resort in (False, True) if aim.only == "row" or not can_grow else (False,):
-            for where in self._halls(aim):
-                radius, full = 5.0, set[int]()
-                while devices and (found := self._nearest(devices, where, radius, last_resort, full)):
-                    rack, count, radius = found
-                    placed = self._room.put(devices[:count], rack, force=not self._room.count[rack])
-                    self._own[rack] += placed
-                    full.add(rack)
-                    devices = devices[placed:]
-                if not devices:
-                    return
-        if aim.only == "row" and assumed:
+        devices = self._fill(devices, aim, last_resort=False)
+        if devices and (aim.only == "row" or not can_grow(self._site)):
+            devices = self._fill(devices, aim, last_resort=True)
+        if devices and aim.only == "row" and self._site.assumed:
             self.place(devices, aim._replace(only=""))
 
-    def _halls(self, aim: Aim) -> Iterator[Aim]:
+    def _fill(self, devices: list[int], aim: Aim, last_resort: bool) -> list[int]:
+        for point in self._hall_by_hall(aim):
+            radius = _FIRST_RADIUS
+            tried: set[int] = set()
+            while choice := self._nearest(devices, point, radius, last_resort, tried):
+                rack, takes, radius = choice
+                placed = self._room.put(devices[:takes], rack, force=self._room.is_empty(rack))
+                self._own_in_rack[rack] += placed
+                tried.add(rack)
+                devices = devices[placed:]
+                if not devices:
+                    return []
+        return devices
+
+    def _hall_by_hall(self, aim: Aim) -> Iterator[Aim]:
+        """The aim itself, and then where the tray from it comes into each other hall, the nearest first."""
         yield aim
-        trays, racks = self._site.trays, self._site.racks
-        if trays.bridges and not aim.only:
-            here = trays.starts[aim.hall] + round(aim.row) * self._site.halls[aim.hall].racks + round(aim.position)
-            others = np.array([start for hall, start in enumerate(trays.starts[:-1]) if hall != aim.hall])
-            doors = trays.entry(np.full(len(others), here), others)
-            for door in doors[np.argsort(trays.metres(np.full(len(doors), here), doors)[0], kind="stable")]:
-                yield Aim(int(racks.hall[door]), racks.row[door] - 1.0, racks.position[door] - 1.0)
+        trays = self._site.trays
+        if aim.only or not trays.bridges:
+            return
+        others = np.array([start for hall, start in enumerate(trays.starts[:-1]) if hall != aim.hall])
+        here = np.full(len(others), self._site.rack_at(aim.hall, round(aim.row), round(aim.position)))
+        entries = trays.entry(here, others)
+        metres, _ = trays.metres(here, entries)
+        racks = self._site.racks
+        for entry in entries[np.argsort(metres, kind="stable")]:
+            yield Aim(int(racks.hall[entry]), racks.row[entry] - 1.0, racks.position[entry] - 1.0)
 
     def _nearest(
-        self, devices: list[int], aim: Aim, radius: float, last_resort: bool, full: set[int]
-    ) -> tuple[int, int, float] | None:
-        """The best rack, how many it takes, and the radius that it was found in. The search widens until it is sure."""
+        self, devices: list[int], aim: Aim, radius: float, last_resort: bool, tried: set[int]
+    ) -> Choice | None:
+        """The rack of least cost. The search widens until that cost is within it, so that no rack outside is better."""
         hall = self._site.halls[aim.hall]
+        is_open = self._can_stand if last_resort else self._is_open
         while True:
-            down, along = 0 if aim.only == "row" else radius / hall.row_pitch, radius / hall.rack_pitch
-            rows = np.arange(max(math.ceil(aim.row - down), 0), min(int(aim.row + down) + 1, hall.rows))
-            columns = np.arange(max(math.ceil(aim.position - along), 0), min(int(aim.position + along) + 1, hall.racks))
-            everywhere = len(columns) == hall.racks and (len(rows) == hall.rows or aim.only == "row")
-            racks = (self._site.trays.starts[aim.hall] + rows[:, None] * hall.racks + columns).ravel()
-            cost = (
-                abs(rows - aim.row)[:, None] * hall.row_pitch + abs(columns - aim.position) * hall.rack_pitch
-            ).ravel()
-            open_ = self._open[last_resort][racks]
-            racks, cost = racks[open_], cost[open_]
-            takes, penalty = self._judge(racks, devices, last_resort)
-            cost = np.where(takes > 0, (cost + penalty).round(3), np.inf)
-            while len(cost) and cost[best := cost.argmin()] <= (1e18 if everywhere else radius):
-                if racks[best] not in full:
-                    return int(racks[best]), int(takes[best]), radius
-                cost[best] = np.inf
-            if everywhere:
+            rows = _within(aim.row, 0 if aim.only == "row" else radius / hall.row_pitch, hall.rows)
+            positions = _within(aim.position, radius / hall.rack_pitch, hall.racks)
+            covers_all = len(positions) == hall.racks and (len(rows) == hall.rows or aim.only == "row")
+            grid = self._site.trays.starts[aim.hall] + rows[:, None] * hall.racks + positions
+            metres = abs(rows - aim.row)[:, None] * hall.row_pitch + abs(positions - aim.position) * hall.rack_pitch
+            open_in_grid = is_open[grid]
+            racks = grid[open_in_grid]
+            takes = self._takes(racks, devices[0], last_resort)
+            cost = (metres[open_in_grid] + self._penalty(racks, takes, len(devices))).round(3)
+            candidates = np.flatnonzero((takes > 0) & (covers_all | (cost <= radius)))
+            for best in candidates[np.argsort(cost[candidates], kind="stable")]:
+                if racks[best] not in tried:
+                    return Choice(int(racks[best]), int(takes[best]), radius)
+            if covers_all:
                 return None
             radius *= 2
 
-    def _judge(self, racks: Ints, devices: list[int], last_resort: bool) -> tuple[Floats, Floats]:
-        """How many each rack takes, and what counts against it."""
-        room, device = self._room, devices[0]
-        empty, wanted = room.count[racks] == 0, room.wanted[device]
-        kind = np.where(empty, self._site.racks.usual_type[racks] if wanted < 0 else wanted, room.type[racks])
-        limits = (room.limits if last_resort else room.easy_limits)[kind]
-        kept = self._kept[racks]
+    def _takes(self, racks: Ints, device: int, last_resort: bool) -> Floats:
+        """How many like this device each rack takes."""
+        room = self._room
+        wanted = room.wanted_type_of_device[device]
+        is_empty = room.count_in_rack[racks] == 0
+        type_if_empty = self._site.racks.usual_type[racks] if wanted < 0 else wanted
+        kind = np.where(is_empty, type_if_empty, room.type_of_rack[racks])
+        limits = (room.limits_of_type if last_resort else room.soft_limits_of_type)[kind]
         if self._leave_room and not last_resort:
-            limits[kept] /= 2
-        takes = how_many(limits - room.load[racks], room.needs[device])
-        takes[empty] = self._stated or np.maximum(takes[empty], 1)
-        if most := self._stated or room.fabric.model_of(device).per_rack:
-            takes = np.minimum(takes, most - self._own[racks])
-        takes[self._systems[kind] | ((kind != wanted) & (wanted >= 0))] = 0
-        penalty = _SPLIT_A_GROUP * (~empty & (takes < len(devices))) + _OPEN_A_RACK * (empty & ~(kept & self._is_leaf))
-        return takes, penalty + _TAKE_LEAF_ROOM * (kept & empty & self._leave_room)
+            limits[self._is_for_leaves[racks]] /= 2
+        takes = how_many(limits - room.load_of_rack[racks], room.needs_of_device[device])
+        takes[is_empty] = self._per_rack or np.maximum(takes[is_empty], 1)
+        if most := self._per_rack or room.fabric.model_of(device).per_rack:
+            takes = np.minimum(takes, most - self._own_in_rack[racks])
+        is_wrong_type = (wanted >= 0) & (kind != wanted)
+        takes[self._type_is_system[kind] | is_wrong_type] = 0
+        return takes
+
+    def _penalty(self, racks: Ints, takes: Floats, count: int) -> Floats:
+        """What counts against each rack, in metres, for a group of `count` devices."""
+        is_empty = self._room.count_in_rack[racks] == 0
+        is_for_leaves = self._is_for_leaves[racks]
+        splits = ~is_empty & (takes < count)
+        opens = is_empty & ~(is_for_leaves & self._is_leaf)
+        takes_leaf_room = is_empty & is_for_leaves & self._leave_room
+        penalty: Floats = _SPLIT_A_GROUP * splits + _OPEN_A_RACK * opens + _TAKE_LEAF_ROOM * takes_leaf_room
+        return penalty
+
+
+def _within(middle: float, reach: float, size: int) -> Ints:
+    """The whole numbers below `size` that are no further than `reach` from `middle`."""
+    return np.arange(max(math.ceil(middle - reach), 0), min(int(middle + reach) + 1, size))

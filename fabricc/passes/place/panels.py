@@ -123,7 +123,7 @@ def _mounted(fabric: Fabric, first_panel: int) -> Fabric:
             room.put([pin.device], pin.rack, at=[pin.u])
     waiting_in_rack: dict[int, list[int]] = {}
     for panel in range(first_panel, len(fabric.devices)):
-        if room.rack[panel] < 0:
+        if room.rack_of_device[panel] < 0:
             waiting_in_rack.setdefault(int(home[panel]), []).append(panel)
     for rack, panels in waiting_in_rack.items():
         room.put(panels, rack, force=True)
@@ -145,8 +145,7 @@ def _check_tiers(fabric: Fabric, trunk: Trunk) -> None:
         named = [(network, tier) for network, tier in tiers if names_tier(selector, network, tier)]
         if not named and fabric.broken & {"*", *(level.name for level in selector.levels)}:
             raise Fault()
-        has_index = any(level.ranges for level in selector.levels)
-        if len(named) != 1 or len(selector.levels) > 2 or has_index:
+        if len(named) != 1 or len(selector.levels) > 2 or selector.has_index:
             choices = (f"`{network.name}.{tier.role}`" for network, tier in named or tiers)
             way_out = f"name one of {words.listed(choices, 'or')}"
             raise Fault(error("unknown-name", f"`{selector}` is not one whole tier", selector.span, help=way_out))

@@ -71,16 +71,21 @@ class RackFinder:
     """Turns the lock's addresses into rack numbers. Imported halls, which have no trays, are not searched."""
 
     def __init__(self, site: Site) -> None:
-        starts = site.trays.starts[:-1]
-        self._halls = {hall.name: (hall, start) for hall, start in zip(site.halls, starts, strict=False)}
-        self._is_gap: list[bool] = (site.racks.use == Use.GAP).tolist()
+        self._site = site
+        with_trays = site.halls[: len(site.trays.starts) - 1]
+        self._hall_of_name = {hall.name: index for index, hall in enumerate(with_trays)}
+        self._is_gap = site.racks.use == Use.GAP
 
     def rack_at(self, hall_name: str, row: int, position: int) -> int:
         """-1 if no rack can stand there."""
-        if hall_name not in self._halls:
-            return -1
-        hall, start = self._halls[hall_name]
-        if not (1 <= row <= hall.rows and 1 <= position <= hall.racks):
-            return -1
-        rack = start + (row - 1) * hall.racks + position - 1
-        return -1 if self._is_gap[rack] else rack
+        racks = self.racks_in(hall_name, row, position, position)
+        return racks[0] if racks else -1
+
+    def racks_in(self, hall_name: str, row: int, first: int, last: int) -> list[int]:
+        """The racks that can stand in a stretch of one row."""
+        index = self._hall_of_name.get(hall_name)
+        if index is None or not 1 <= row <= self._site.halls[index].rows:
+            return []
+        start = self._site.rack_at(index, row - 1, 0)
+        positions = range(max(first, 1) - 1, min(last, self._site.halls[index].racks))
+        return [start + position for position in positions if not self._is_gap[start + position]]

@@ -1,214 +1,247 @@
-"""What each rack has left while devices are being put in: rack units, power, cooling and weight."""
+"""The placer's ledger: where each device stands so far, and what each rack has left."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.design.design import Design
-from fabricc.design.hardware import Model, RackType, System
-from fabricc.diagnostics import Fault
-from fabricc.ir.arrays import Floats, Ints, distinct, totals
+from fabricc.design.hardware import System
+from fabricc.ir.arrays import Floats, Ints, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Use
-from fabricc.passes.place.site import type_index
-
-# A device's needs and a rack's limits are vectors with these parts: each one's dimension, and its name in messages.
-LIMITS = (
-    ("height", "space"),
-    ("power", "power"),
-    ("power", "air cooling"),
-    ("power", "liquid cooling"),
-    ("weight", "load"),
+from fabricc.ir.idioms import run_numbers, run_starts, starts_of
+from fabricc.passes.place.needs import (
+    HEIGHT,
+    HIGHEST_U,
+    LIMITS,
+    POWER,
+    first_gap,
+    how_many,
+    limits_of,
+    needs_of,
+    units_mask,
 )
-HEIGHT, POWER = 0, 1
-_ROUNDING = 1e-6
-HIGHEST_U = 30_000
+from fabricc.passes.place.site import type_index
+from fabricc.passes.place.systems import slot_units, system_of_devices, system_types
 
 
-def needs_of(model: Model) -> Floats:
-    """Optics are not chosen yet, so a model with only a typical draw is counted with a generous one in each cage."""
-    watts = model.power
-    if watts is None and model.typical_power is not None:
-        optical = (group for group in model.groups.values() if "smf" in group.cage.media)
-        watts = model.typical_power + sum(g.cages * (g.module_power or 3 + g.speed / 50) for g in optical)
-    liquid = (watts or 0) if model.cooling == "liquid" else 0
-    return np.array([math.ceil(model.height), watts or 0, (watts or 0) - liquid, liquid, model.weight or 0], np.float64)
+class Hold(NamedTuple):
+    """Room that is kept for an issued device of a later step."""
 
-
-def limits_of(design: Design, kind: RackType) -> Floats:
-    """The height leaves out what the PDUs take; the power is also what they give with a feed lost."""
-    power, pdu_height = None if isinstance(kind, System) else kind.power, 0
-    if kind.pdus:
-        try:
-            pdu = design.catalog.find(Model, "pdu", kind.pdu_model, kind.span)
-        except Fault:
-            pass
-        else:
-            pdu_height = kind.pdus * math.ceil(pdu.height)
-            left = kind.pdus - (math.ceil(kind.pdus / kind.feeds) if min(kind.pdus, kind.feeds) > 1 else 0)
-            power = min(power or math.inf, left * (pdu.capacity or math.inf))
-    figures = (int(kind.height) - pdu_height, power, kind.air_cooling, kind.liquid_cooling, kind.load)
-    return np.array([math.inf if figure is None else figure for figure in figures], np.float64)
-
-
-def how_many(left: Floats, need: Floats) -> Floats:
-    """How many devices with this need go into what is left, along the last axis."""
-    asked = need > 0
-    counts: Floats = np.floor(left[..., asked] / need[asked] + _ROUNDING).min(axis=-1, initial=HIGHEST_U)
-    return np.maximum(counts, 0)
-
-
-def system_units(fabric: Fabric) -> Ints:
-    """For each device, the rack-scale system that it is a node of, or -1."""
-    whole = np.array([*(kind.system is not None for kind in fabric.unit_kinds), False])[fabric.units.kind]
-    return np.where(whole[fabric.devices.unit] & fabric.of_kind("node"), fabric.devices.unit, -1)
-
-
-def units_mask(u: int, height: int) -> int:
-    return ((1 << height) - 1) << u
+    rack: int
+    units: int  # as a mask
+    needs: Floats
+    wanted_type: int
+    occupies: bool  # whether its rack stops being empty
 
 
 class Room:
-    """`panel_height` is the share of a U that each device's patch panels will take."""
+    """`panel_height` is, for each device, the share of a U that its patch panels will take."""
 
     def __init__(self, fabric: Fabric, panel_height: Floats) -> None:
-        self.fabric, devices, site = fabric, fabric.devices, fabric.site
-        self.rack, self.u = devices.rack.copy(), devices.u.copy()
-        self.type, self.use = site.racks.type.copy(), site.racks.use.copy()
-        self.limits = np.array([limits_of(fabric.design, kind) for kind in site.rack_types])
-        self.easy_limits = self.limits.copy()
-        self.easy_limits[np.isinf(self.limits[:, POWER]), POWER] = fabric.design.floor.fill_to
-        self.needs = np.array([needs_of(model) for model in fabric.models]).reshape(-1, 5)[devices.model]
-        self.heights: Ints = self.needs[:, HEIGHT].astype(np.int64)
-        self.needs[:, HEIGHT] += panel_height
-        self.systems = system_units(fabric)
-        self.wanted = self._wanted_types()
-        self.claimed = np.zeros(len(site.racks), np.bool_)  # for a `place` or a pin, so not for automatic placement
-        self.reserved: dict[int, int] = {}  # rack units that devices still to come are fixed at
-        self.load, self.count = np.zeros((len(site.racks), 5)), np.zeros(len(site.racks), np.int64)
-        self._taken: dict[int, int] = {}
-        self._add(np.flatnonzero((self.rack >= 0) & ~fabric.of_kind("pdu")))
+        self.fabric = fabric
+        devices = fabric.devices
+        site = fabric.site
+
+        self.limits_of_type = np.array([limits_of(fabric.design, kind) for kind in site.rack_types])
+        # Automatic placement stops at `fill_to` where a rack type has no power limit of its own.
+        self.soft_limits_of_type = self.limits_of_type.copy()
+        self.soft_limits_of_type[np.isinf(self.limits_of_type[:, POWER]), POWER] = fabric.design.floor.fill_to
+
+        self.rack_of_device = devices.rack.copy()
+        self.u_of_device = devices.u.copy()
+        needs_of_model = np.array([needs_of(model) for model in fabric.models]).reshape(-1, len(LIMITS))
+        self.needs_of_device = needs_of_model[devices.model]
+        self.height_of_device: Ints = self.needs_of_device[:, HEIGHT].astype(np.int64)
+        self.needs_of_device[:, HEIGHT] += panel_height
+        self.system_of_device = system_of_devices(fabric)
+        self.slot_u_of_device = slot_units(fabric)
+        self.wanted_type_of_device = self._wanted_types()
+
+        self.type_of_rack = site.racks.type.copy()
+        self.use_of_rack = site.racks.use.copy()
+        self.load_of_rack = np.zeros((len(site.racks), len(LIMITS)))
+        self.count_in_rack = np.zeros(len(site.racks), np.int64)
+        self.is_claimed = np.zeros(len(site.racks), np.bool_)  # by rack: kept from automatic placement
+        self.stated_units: dict[int, int] = {}  # by rack: a mask of the U that is stated for later devices
+        self.holds_in_rack: dict[int, list[Hold]] = {}
+        self._taken_units: dict[int, int] = {}
+        self._system_in_rack: dict[int, int] = {}
+        # PDUs are already left out of the limits.
+        self._enter(np.flatnonzero((self.rack_of_device >= 0) & ~fabric.of_kind("pdu")))
 
     def _wanted_types(self) -> Ints:
-        fabric, kinds = self.fabric, self.fabric.site.rack_types
-        of_role = [type_index(kinds, role.declaration.rack if role.declaration else None) for role in fabric.roles]
-        of_unit = [type_index(kinds, kind.system.name if kind.system else None) for kind in fabric.unit_kinds]
-        as_system = np.array([*of_unit, -1])[fabric.units.kind[fabric.devices.unit]]
-        return np.where(self.systems >= 0, as_system, np.array(of_role, np.int64)[fabric.devices.role])
+        """For each device, the rack type that its system or its declaration asks for, or -1."""
+        fabric = self.fabric
+        names = [role.declaration.rack if role.declaration else None for role in fabric.roles]
+        type_of_role = np.array([type_index(fabric.site.rack_types, name) for name in names], np.int64)
+        return np.where(self.system_of_device >= 0, system_types(fabric), type_of_role[fabric.devices.role])
 
-    def _add(self, devices: Ints) -> None:
-        racks, size = self.rack[devices], len(self.count)
-        self.load += np.stack([totals(racks, part, size) for part in self.needs[devices].T], axis=1)
-        self.count += np.bincount(racks, minlength=size)
-        self._taken.clear()
-        self.__dict__.pop("_occupants", None)
+    def waiting(self, devices: Ints) -> Ints:
+        """Those of the devices that stand nowhere yet."""
+        return devices[self.rack_of_device[devices] < 0]
 
-    @cached_property
-    def _occupants(self) -> tuple[list[int], list[int], list[int]]:
-        """Each rack's first entry in lists of U and of height."""
-        housed = np.flatnonzero((self.rack >= 0) & (self.u > 0) & ~self.fabric.of_kind("pdu"))
-        housed = housed[np.argsort(self.rack[housed], kind="stable")]
-        starts = np.searchsorted(self.rack[housed], np.arange(len(self.count) + 1))
-        return starts.tolist(), self.u[housed].tolist(), self.heights[housed].tolist()
-
-    def taken(self, rack: int) -> int:
-        """Bit n is set where a device takes U n."""
-        if rack not in self._taken:
-            starts, lowest, heights = self._occupants
-            self._taken[rack] = 0
-            for entry in range(starts[rack], starts[rack + 1]):
-                self._taken[rack] |= units_mask(lowest[entry], heights[entry])
-        return self._taken[rack]
-
-    def claim_listed(self) -> None:
-        """Racks that a `place` lists and left empty are taken to be kept for more of the same."""
-        for racks in (racks for racks in self.fabric.site.listed if racks is not None):
-            self.claimed[racks[self.count[racks] == 0]] = True
+    def is_empty(self, rack: int) -> bool:
+        return not self.count_in_rack[rack]
 
     def type_for(self, rack: int, device: int) -> int:
-        if self.count[rack]:
-            return int(self.type[rack])
-        return int(self.wanted[device] if self.wanted[device] >= 0 else self.fabric.site.racks.usual_type[rack])
+        """The type that the rack has, or would have with this device in it. Its first device decides."""
+        if not self.is_empty(rack):
+            return int(self.type_of_rack[rack])
+        return self._type_if_empty(rack, int(self.wanted_type_of_device[device]))
 
-    def span_of(self, kind: int) -> tuple[int, int]:
-        """The lowest and highest U that devices may take in a rack of this type."""
-        top = int(self.fabric.site.rack_types[kind].height)
-        return top - int(self.limits[kind, HEIGHT]) + 1, top
+    def _type_if_empty(self, rack: int, wanted: int) -> int:
+        return wanted if wanted >= 0 else int(self.fabric.site.racks.usual_type[rack])
 
     def suits(self, rack: int, device: int) -> bool:
         """A rack-scale system shares its rack with no other node, and a type that is asked for must be the rack's."""
-        if not self.count[rack]:
-            return int(self.use[rack]) != Use.GAP
-        if self.systems[device] >= 0:
-            return False
-        if isinstance(self.fabric.site.rack_types[self.type[rack]], System):
+        if self.is_empty(rack):
+            return int(self.use_of_rack[rack]) != Use.GAP
+        system = int(self.system_of_device[device])
+        if system >= 0:
+            return self._system_in_rack.get(rack) == system
+        kind = int(self.type_of_rack[rack])
+        if isinstance(self.fabric.site.rack_types[kind], System):
             return self.fabric.role_of(device).kind != "node"
-        return int(self.wanted[device]) in (-1, self.type[rack])
+        return int(self.wanted_type_of_device[device]) in (-1, kind)
 
     def space_for(self, rack: int, device: int) -> int:
         """How many like this device the rack's limits still take."""
-        return int(how_many(self.limits[self.type_for(rack, device)] - self.load[rack], self.needs[device]))
+        left = self.limits_of_type[self.type_for(rack, device)] - self.load_of_rack[rack]
+        return int(how_many(left, self.needs_of_device[device]))
 
     def is_free(self, rack: int, device: int, u: int) -> bool:
-        (bottom, top), height = self.span_of(self.type_for(rack, device)), int(self.heights[device])
-        return not height or (bottom <= u <= top - height + 1 and not self.taken(rack) & units_mask(u, height))
+        height = int(self.height_of_device[device])
+        if not height:
+            return True
+        bottom, top = self._usable_span(self.type_for(rack, device))
+        if u < bottom or u + height - 1 > top:
+            return False
+        return not units_mask(u, height) & (self._taken_units.get(rack, 0) | self._held_units(rack))
+
+    def _usable_span(self, kind: int) -> tuple[int, int]:
+        """The lowest and highest U for devices in a rack of this type. Its PDUs are at the bottom."""
+        top = int(self.fabric.site.rack_types[kind].height)
+        return top - int(self.limits_of_type[kind, HEIGHT]) + 1, top
+
+    def _held_units(self, rack: int) -> int:
+        units = 0
+        for hold in self.holds_in_rack.get(rack, ()):
+            units |= hold.units
+        return units
 
     def put(self, devices: Sequence[int], rack: int, *, at: Sequence[int] = (), force: bool = False) -> int:
-        """Puts devices in free rack units, or `at` the given ones, and returns how many went in.
+        """Puts devices in free rack units, or `at` the given ones, and returns how many went in, from the first.
 
         Nodes stack from the bottom, and so do switches in their racks, to stay near them; other switches hang from the
         top, near the tray. With `force`, what does not fit goes over the top, for the `rack-space` check to report.
         """
-        kind, role = self.type_for(rack, devices[0]), self.fabric.role_of(devices[0])
-        (bottom, top), taken, reserved = self.span_of(kind), self.taken(rack), self.reserved.get(rack, 0)
-        downwards = role.kind == "panel" or (role.kind == "switch" and int(self.use[rack]) != Use.NODES)
-        places: list[int] = []
-        usable = units_mask(bottom, max(top - bottom + 1, 0)) & ~reserved
-        for height in self.heights[devices].tolist():
+        kind = self.type_for(rack, devices[0])
+        device_kind = self.fabric.role_of(devices[0]).kind
+        downwards = device_kind == "panel" or (device_kind == "switch" and self.use_of_rack[rack] != Use.NODES)
+        bottom, top = self._usable_span(kind)
+        kept_for_later = self.stated_units.get(rack, 0) | self._held_units(rack)
+        usable = units_mask(bottom, max(top - bottom + 1, 0)) & ~kept_for_later
+        taken = self._taken_units.get(rack, 0)
+        units: list[int] = []
+        for height in self.height_of_device[devices].tolist():
             if not height:
                 u = 0
             elif at:
-                u = at[len(places)]
-            elif not (u := _first_free(usable & ~taken, height, downwards)):
+                u = at[len(units)]
+            elif not (u := first_gap(usable & ~taken, height, downwards)):
                 if not force:
                     break
                 u = min(max(taken.bit_length(), bottom), HIGHEST_U)
             taken |= units_mask(u, height)
-            places.append(u)
-        if len(placed := np.array(devices[: len(places)], np.int64)):
-            self._taken[rack], self.type[rack] = taken, kind
-            self.rack[placed], self.u[placed] = rack, places
-            self.load[rack] += self.needs[placed].sum(axis=0)
-            self.count[rack] += len(placed)
+            units.append(u)
+        if not units:
+            return 0
+        placed = np.array(devices[: len(units)], np.int64)
+        self.rack_of_device[placed] = rack
+        self.u_of_device[placed] = units
+        self.type_of_rack[rack] = kind
+        self.load_of_rack[rack] += self.needs_of_device[placed].sum(axis=0)
+        self.count_in_rack[rack] += len(placed)
+        self._taken_units[rack] = taken
+        if (system := int(self.system_of_device[devices[0]])) >= 0:
+            self._system_in_rack[rack] = system
         return len(placed)
 
+    def put_in_slots(self, devices: Sequence[int], rack: int) -> list[int]:
+        """Puts in those devices of a system whose slots state their U, and returns the others."""
+        slotted = [device for device in devices if self.slot_u_of_device[device]]
+        if slotted:
+            self.put(slotted, rack, at=self.slot_u_of_device[slotted].tolist())
+        return [device for device in devices if not self.slot_u_of_device[device]]
+
+    def put_whole(self, devices: Sequence[int], rack: int) -> None:
+        """Puts in devices that must share a rack, whether they fit or not."""
+        if others := self.put_in_slots(devices, rack):
+            self.put(others, rack, force=True)
+
     def stack(self, devices: Ints, racks: Ints) -> None:
-        """Fills empty racks from the bottom, all at once. Those of one rack are adjacent."""
-        first = np.flatnonzero(np.diff(racks, prepend=-1))
-        wanted = self.wanted[devices[first]]
-        self.type[racks[first]] = np.where(wanted >= 0, wanted, self.fabric.site.racks.usual_type[racks[first]])
-        bottoms = np.zeros(len(self.limits), np.int64)
-        for kind in distinct(self.type[racks[first]]):
-            bottoms[kind] = self.span_of(kind)[0]
-        heights = self.heights[devices]
-        below = np.cumsum(heights) - heights
-        below -= np.repeat(below[first], np.diff(first, append=len(racks)))
-        self.rack[devices], self.use[racks] = racks, Use.NODES
-        self.u[devices] = np.where(heights > 0, np.minimum(bottoms[self.type[racks]] + below, HIGHEST_U), 0)
-        self._add(devices)
+        """Fills many empty racks from the bottom at once. `racks` is by device, and those of one rack are adjacent."""
+        lowest = run_starts(racks)
+        opened = racks[lowest]
+        wanted = self.wanted_type_of_device[devices[lowest]]
+        self.type_of_rack[opened] = np.where(wanted >= 0, wanted, self.fabric.site.racks.usual_type[opened])
+        self.use_of_rack[opened] = Use.NODES
+        bottom_of_type = np.array([self._usable_span(kind)[0] for kind in range(len(self.limits_of_type))])
+        heights = self.height_of_device[devices]
+        in_one_stack = starts_of(heights)
+        in_own_rack = in_one_stack - in_one_stack[lowest][run_numbers(racks)]
+        u = np.minimum(bottom_of_type[self.type_of_rack[racks]] + in_own_rack, HIGHEST_U)
+        self.rack_of_device[devices] = racks
+        self.u_of_device[devices] = np.where(heights > 0, u, 0)
+        self._enter(devices)
+
+    def _enter(self, devices: Ints) -> None:
+        """Counts devices against the racks that they stand in."""
+        racks = self.rack_of_device[devices]
+        size = len(self.count_in_rack)
+        self.count_in_rack += np.bincount(racks, minlength=size)
+        for part in range(len(LIMITS)):
+            self.load_of_rack[:, part] += totals(racks, self.needs_of_device[devices, part], size)
+        taken = self._taken_units
+        units = self.u_of_device[devices].tolist()
+        for rack, u, height in zip(racks.tolist(), units, self.height_of_device[devices].tolist(), strict=True):
+            if u > 0:
+                taken[rack] = taken.get(rack, 0) | units_mask(u, height)
+
+    def take_out(self, device: int) -> None:
+        rack = int(self.rack_of_device[device])
+        self._taken_units[rack] &= ~units_mask(int(self.u_of_device[device]), int(self.height_of_device[device]))
+        self.load_of_rack[rack] -= self.needs_of_device[device]
+        self.count_in_rack[rack] -= 1
+        self.rack_of_device[device] = -1
+        self.u_of_device[device] = 0
+        if self.system_of_device[device] >= 0:
+            self._system_in_rack.pop(rack, None)
+
+    def hold(self, hold: Hold) -> None:
+        if hold.occupies and self.is_empty(hold.rack):
+            self.type_of_rack[hold.rack] = self._type_if_empty(hold.rack, hold.wanted_type)
+        self.holds_in_rack.setdefault(hold.rack, []).append(hold)
+        self.load_of_rack[hold.rack] += hold.needs
+        self.count_in_rack[hold.rack] += hold.occupies
+
+    def release(self, rack: int) -> list[Hold]:
+        holds = self.holds_in_rack.pop(rack, [])
+        for hold in holds:
+            self.load_of_rack[rack] -= hold.needs
+            self.count_in_rack[rack] -= hold.occupies
+        return holds
+
+    def claim_listed(self) -> None:
+        """Racks that a `place` lists and left empty are taken to be kept for more of the same."""
+        self.is_claimed |= self.fabric.site.is_listed & (self.count_in_rack == 0)
 
     def finished(self) -> Fabric:
         fabric = self.fabric
-        site = replace(fabric.site, racks=fabric.site.racks.changed(type=self.type, use=self.use))
-        return replace(fabric, site=site, devices=fabric.devices.changed(rack=self.rack, u=self.u))
-
-
-def _first_free(free: int, height: int, downwards: bool) -> int:
-    """The lowest U of the lowest or highest gap that is tall enough, or 0."""
-    starts = free
-    for above in range(1, height):
-        starts &= free >> above
-    return max((starts if downwards else starts & -starts).bit_length() - 1, 0)
+        # A rack that is only held has no type of its own yet.
+        is_used = np.isin(np.arange(len(self.type_of_rack)), self.rack_of_device)
+        types = np.where(is_used, self.type_of_rack, fabric.site.racks.type)
+        site = replace(fabric.site, racks=fabric.site.racks.changed(type=types, use=self.use_of_rack))
+        return replace(fabric, site=site, devices=fabric.devices.changed(rack=self.rack_of_device, u=self.u_of_device))

@@ -6,50 +6,61 @@ import numpy as np
 
 from fabricc.design.quantities import spell
 from fabricc.diagnostics import Diagnostic, error, words
-from fabricc.ir.arrays import Flags, Floats
+from fabricc.ir.arrays import EPSILON, Flags, Floats
 from fabricc.ir.floor import Use
 from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
-from fabricc.passes.place.room import HEIGHT, LIMITS, Room
+from fabricc.passes.place.needs import HEIGHT, LIMITS, ROUNDING
+from fabricc.passes.place.room import Room
 
 
-def no_room(room: Room, roles: list[Role], homeless: Flags) -> Diagnostic:
-    fabric, first = room.fabric, roles[0]
-    lacking = words.listed(f"{homeless[role.rows].sum():,} of `{role.name}`" for role in roles)
+def no_room(room: Room, roles: list[Role], is_homeless: Flags) -> Diagnostic:
+    fabric = room.fabric
+    first = roles[0]
+    lacking = words.listed(f"{is_homeless[role.rows].sum():,} of `{role.name}`" for role in roles)
     scope = next((word for word in ("row", "hall") if word in first.scope and is_physical(fabric, word)), "")
     where = f"in their own {scope}" if scope else "on the floor"
-    positions = words.count(int((room.use != Use.GAP).sum()), "rack")
-    needed = words.count(math.ceil(_racks_of(room, homeless).sum() - 1e-6) or 1, "more rack")
-    reason, remedy = _tightest_limit(room, first.start + int(homeless[first.rows].argmax()))
+    in_use = int((room.count_in_rack > 0).sum())
+    positions = words.count(int((room.use_of_rack != Use.GAP).sum()), "rack")
+    needed = words.count(math.ceil(_share_of_rack(room, is_homeless).sum() - ROUNDING) or 1, "more rack")
+    reason, remedy = _tightest_limit(room, int(room.waiting(first.devices)[0]))
     return error(
         "rack-space",
         f"there is no room for {lacking} {where}",
         fabric.site.halls[-1].span,
-        f"{int((room.count > 0).sum()):,} of {positions} are in use{reason}",
+        f"{in_use:,} of {positions} are in use{reason}",
         help=f"add {'racks to each row' if scope == 'row' else 'rows or racks'}: these need at least {needed}{remedy}",
     )
 
 
 def _tightest_limit(room: Room, device: int) -> tuple[str, str]:
     """What keeps more like this device out of a rack, and the way round it, unless that is height or a `per_rack`."""
-    site, role, model = room.fabric.site, room.fabric.role_of(device), room.fabric.model_of(device)
-    if room.systems[device] >= 0 or (role.declaration and role.declaration.per_rack):
+    fabric = room.fabric
+    role = fabric.role_of(device)
+    model = fabric.model_of(device)
+    if room.system_of_device[device] >= 0 or (role.declaration and role.declaration.per_rack):
         return "", ""
-    kind = room.wanted[device] if room.wanted[device] >= 0 else np.bincount(site.racks.usual_type).argmax()
-    limits, needs = (room.limits if model.per_rack else room.easy_limits)[kind], room.needs[device]
-    counts = [limit / need if need else math.inf for limit, need in zip(limits, needs, strict=True)]
-    counts = np.floor(np.add(counts, 1e-6)).clip(min=1).tolist()
-    tightest = counts.index(min(counts))
-    if tightest == HEIGHT or counts[tightest] >= (model.per_rack or math.inf):
+    kind = room.wanted_type_of_device[device]
+    if kind < 0:
+        kind = np.bincount(fabric.site.racks.usual_type).argmax()
+    limits = (room.limits_of_type if model.per_rack else room.soft_limits_of_type)[kind]
+    count_by_limit = []
+    for limit, need in zip(limits, room.needs_of_device[device], strict=True):
+        count_by_limit.append(max(np.floor(limit / need + ROUNDING), 1) if need else math.inf)
+    fewest = min(count_by_limit)
+    tightest = count_by_limit.index(fewest)
+    if tightest == HEIGHT or fewest >= (model.per_rack or math.inf):
         return "", ""
     dimension, noun = LIMITS[tightest]
-    reason = f"; a rack's {spell(limits[tightest], dimension)} of {noun} takes {counts[tightest]:.0f} `{role.name}`"
-    is_own_limit = limits[tightest] == room.limits[kind, tightest]
+    reason = f"; a rack's {spell(limits[tightest], dimension)} of {noun} takes {fewest:.0f} `{role.name}`"
+    is_own_limit = limits[tightest] == room.limits_of_type[kind, tightest]
     return reason, "; or use a rack type that takes more" if is_own_limit else "; or raise `fill_to`"
 
 
-def _racks_of(room: Room, devices: Flags) -> Floats:
-    """The least share of a rack that each device takes."""
-    most = room.fabric.model_figure("per_rack")[devices]
-    shares: Floats = (room.needs[devices] / np.maximum(room.limits.max(axis=0), 1e-9)).max(axis=1)
-    return np.maximum(shares, (most > 0) / np.maximum(most, 1))
+def _share_of_rack(room: Room, chosen: Flags) -> Floats:
+    """The least share of a rack that each chosen device takes."""
+    roomiest = np.maximum(room.limits_of_type.max(axis=0), EPSILON)
+    by_limits: Floats = (room.needs_of_device[chosen] / roomiest).max(axis=1)
+    per_rack = room.fabric.model_figure("per_rack")[chosen]
+    by_count = (per_rack > 0) / np.maximum(per_rack, 1)
+    return np.maximum(by_limits, by_count)

@@ -1,0 +1,139 @@
+"""Keeps room for the switches and panels that later steps will place.
+
+Nodes are placed before any network is sized. Say a 20 kW rack was issued with sixteen 1 kW servers and a 2 kW switch,
+and four more servers are wanted. Unless the switch's 2 kW are held, they take the whole rack and push it out. With the
+hold, two go in and two go on to the next rack.
+"""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from fabricc.design.floor import Placement
+from fabricc.design.hardware import Model
+from fabricc.design.networks import Network, Tier
+from fabricc.diagnostics import Fault
+from fabricc.ir.arrays import Ints
+from fabricc.ir.fabric import Fabric
+from fabricc.passes.place.demand import names_tier
+from fabricc.passes.place.needs import HIGHEST_U, LIMITS, needs_of, units_mask
+from fabricc.passes.place.pins import Pin, network_of, role_of
+from fabricc.passes.place.room import Hold, Room
+from fabricc.passes.place.site import type_index
+
+_TALLEST = 1000  # U
+
+
+class LaterTier:
+    """A tier of a network that is not sized yet, and the `place`s that name it, with their racks."""
+
+    def __init__(self, fabric: Fabric, network: Network, tier: Tier) -> None:
+        self.tier = tier
+        self.height = math.ceil(tier.model.height)
+        self.places: list[tuple[Placement, Ints]] = []
+        self.is_placed_whole = False
+        for place, racks in zip(fabric.design.floor.placements, fabric.site.listed, strict=False):
+            naming = [selector for selector in place.devices if names_tier(selector, network, tier)]
+            if naming and racks is not None:
+                self.places.append((place, racks))
+                self.is_placed_whole |= any(not selector.has_index for selector in naming)
+
+    def may_stand_in(self, rack: int) -> bool:
+        return not self.is_placed_whole or any(rack in racks for _, racks in self.places)
+
+
+def later_tiers(fabric: Fabric) -> dict[tuple[str, str], LaterTier]:
+    """By the names of network and tier."""
+    sized = {role.network for role in fabric.roles}
+    found = {}
+    for index, network in enumerate(fabric.networks):
+        if index not in sized:
+            for tier in network.tiers:
+                found[network.name, tier.role] = LaterTier(fabric, network, tier)
+    return found
+
+
+def keep_stated_room(room: Room) -> None:
+    """Keeps the racks, and the rack units, that a sheet or a `place` states for later switches."""
+    for rack, units in sheet_units(room.fabric).items():
+        room.is_claimed[rack] = True
+        room.stated_units[rack] = units
+    seen: set[int] = set()
+    for later in later_tiers(room.fabric).values():
+        for place, racks in later.places:
+            if id(place) in seen:
+                continue
+            seen.add(id(place))
+            room.is_claimed[racks] = True
+            if units := _stated_units(place, later.height):
+                for rack in racks.tolist():
+                    room.stated_units[rack] = room.stated_units.get(rack, 0) | units
+
+
+def _stated_units(place: Placement, height: int) -> int:
+    stacked = 1 if len(place.u) > 1 else place.per_rack or 1
+    units = 0
+    for u in place.u:
+        units |= units_mask(u, min(height * stacked, _TALLEST))
+    return units
+
+
+def sheet_units(fabric: Fabric) -> dict[int, int]:
+    """The racks that a sheet gives to later switches, each with a mask of the rack units that it states there."""
+    tiers = later_tiers(fabric) if fabric.site.hosts else {}
+    units_in_rack: dict[int, int] = {}
+    for host in fabric.site.hosts:
+        later = tiers.get((network_of(host.device), role_of(host.device)))
+        if later and host.rack >= 0:
+            units = units_mask(host.u, later.height) if host.u else 0
+            units_in_rack[host.rack] = units_in_rack.get(host.rack, 0) | units
+    return units_in_rack
+
+
+def newly_stated_units(fabric: Fabric, to_come: list[Pin]) -> dict[int, int]:
+    """The racks of each `place` of later switches that no issued one obeys, each with the U that it states, or 0."""
+    units_in_rack: dict[int, int] = {}
+    for key, later in later_tiers(fabric).items():
+        issued = [pin for pin in to_come if _tier_of(pin) == key]
+        for place, racks in later.places:
+            listed = set(racks.tolist())
+            if not any(pin.rack in listed and (not place.u or pin.u in place.u) for pin in issued):
+                for rack in listed:
+                    units_in_rack[rack] = units_in_rack.get(rack, 0) | _stated_units(place, later.height)
+    return units_in_rack
+
+
+def holds_for(fabric: Fabric, to_come: list[Pin], system_racks: set[int]) -> list[Hold]:
+    """`system_racks` were issued to rack-scale systems."""
+    tiers = later_tiers(fabric)
+    holds = []
+    for pin in to_come:
+        later = tiers.get(_tier_of(pin))
+        if pin.u > HIGHEST_U or (later and not later.may_stand_in(pin.rack)):
+            continue
+        # The height that panels take is already counted with the devices whose links they carry.
+        model = _model_of(fabric, pin, later) if pin.issued.kind == "switch" else None
+        needs = needs_of(model) if model else np.zeros(len(LIMITS))
+        height = math.ceil(model.height) if model else min(int(pin.issued.height), _TALLEST)
+        is_typed_by_place = later and any(place.rack for place, _ in later.places)
+        wanted = type_index(fabric.site.rack_types, later.tier.rack) if later and not is_typed_by_place else -1
+        # What only serves the nodes in its rack must not keep nodes out of that rack.
+        serves_its_rack = ".rack[" in pin.issued.device or pin.rack in system_racks
+        holds.append(Hold(pin.rack, units_mask(pin.u, height), needs, wanted, occupies=not serves_its_rack))
+    return holds
+
+
+def _tier_of(pin: Pin) -> tuple[str, str]:
+    return network_of(pin.issued.device), role_of(pin.issued.device)
+
+
+def _model_of(fabric: Fabric, pin: Pin, later: LaterTier | None) -> Model | None:
+    """The model that an issued switch will most likely be: its tier's, unless a `set` still names the issued one."""
+    issued = pin.issued.model.lower()
+    is_set = any((override.model or "").lower() == issued for override in fabric.design.overrides)
+    if later and not is_set:
+        return later.tier.model
+    with suppress(Fault):
+        return fabric.design.catalog.find(Model, "switch", issued, fabric.design.span)
+    return None

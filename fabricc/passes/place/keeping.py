@@ -1,0 +1,224 @@
+"""Books the issued places of one step, each unless the design contradicts it.
+
+A pin yields if a sheet or its `place` says otherwise, if it is outside its own cell, if a stated `per_rack` is
+exceeded, if its rack is of the wrong type, or if its rack units are gone or taken. It does not yield to a rack's power,
+cooling or weight unless `Pins.places` says so: the checks judge those.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from fabricc.ir.arrays import Flags
+from fabricc.ir.floor import Host
+from fabricc.passes.place.demand import Ceilings
+from fabricc.passes.place.holding import holds_for, newly_stated_units, sheet_units
+from fabricc.passes.place.near import cell_scope
+from fabricc.passes.place.needs import HIGHEST_U, units_mask
+from fabricc.passes.place.pins import Pin, issued_pins, still_to_come
+from fabricc.passes.place.restated import pins_allowed_by
+from fabricc.passes.place.room import Room
+from fabricc.passes.place.stated import Statement
+
+# A device's turn is the number of its `place` in the order of filling. Sheets come before them all.
+BY_SHEET = -1
+
+
+class Keeper:
+    def __init__(
+        self,
+        room: Room,
+        is_due: Flags,
+        host_of_device: Mapping[int, Host],
+        stated: Sequence[Statement],
+        ceilings: Ceilings,
+    ) -> None:
+        fabric = room.fabric
+        self._room = room
+        self._fabric = fabric
+        self._is_due = is_due
+        self._stated = stated
+        self._ceilings = ceilings
+        self._pins = issued_pins(fabric)
+        self.issued_racks = {pin.rack for pin in self._pins}
+
+        self._automatic = len(stated)  # the last turn
+        self._turn_of_device = np.full(len(is_due), self._automatic)
+        for turn, statement in enumerate(stated):
+            self._turn_of_device[statement.devices] = turn
+        self._sheet_rack = {device: host.rack for device, host in host_of_device.items()}
+        self._has_sheet_u = {device for device, host in host_of_device.items() if host.u}
+        for device, host in host_of_device.items():
+            for member in self._with_its_system(device):
+                self._turn_of_device[member] = BY_SHEET
+                self._sheet_rack.setdefault(member, host.rack)
+
+        self._within_limits = fabric.pins.places == "within_limits"
+        self._may_overlap = any(waiver.code == "rack-space" for waiver in fabric.design.waivers)
+        self._to_come = still_to_come(fabric, self._pins)
+        self._sheet_units = sheet_units(fabric)
+        self._newly_stated = newly_stated_units(fabric, self._to_come) if self._within_limits else {}
+        self._pin_of_device: dict[int, Pin] = {}
+        self._rack_of_system: dict[int, int] = {}
+        self._count_in_group: Counter[tuple[int, int, int]] = Counter()
+
+    def book(self) -> None:
+        """Where two pins clash, the device that has not changed stays; so one that has grown comes after the holds."""
+        if not self._pins:
+            return
+        room = self._room
+        pins = sorted(self._allowed_pins(), key=self._precedence)
+        self._pin_of_device = {pin.device: pin for pin in pins}
+        grown = []
+        for pin in pins:
+            if room.height_of_device[pin.device] > int(pin.issued.height):
+                grown.append(pin)
+            else:
+                self._book(pin)
+        if not self._within_limits:
+            made = (pin for pin in self._pins if pin.device >= 0)
+            system_racks = {pin.rack for pin in made if room.system_of_device[pin.device] >= 0}
+            for hold in holds_for(self._fabric, self._to_come, system_racks):
+                room.hold(hold)
+        for pin in grown:
+            self._book(pin)
+
+    @contextmanager
+    def making_way(self, rack: int, turn: int) -> Iterator[None]:
+        """Lifts out of a rack all that comes after `turn`, and afterwards puts back what still fits."""
+        room = self._room
+        is_later = self._is_due & (self._turn_of_device > turn)
+        lifted = np.flatnonzero(is_later & (room.rack_of_device == rack)).tolist()
+        for device in lifted:
+            room.take_out(device)
+            self._count_in_group.pop(self._group_of(device, rack), None)
+            self._rack_of_system.pop(int(room.system_of_device[device]), None)
+        holds = room.release(rack)
+        count_before = room.count_in_rack[rack]
+        yield
+        is_fuller = bool(room.count_in_rack[rack] > count_before)
+        for device in lifted:
+            if device in self._pin_of_device:
+                self._book(self._pin_of_device[device], within_limits=is_fuller)
+        for device in lifted:
+            if room.rack_of_device[device] < 0 and int(room.system_of_device[device]) in self._rack_of_system:
+                room.put_whole([device], rack)
+        for hold in holds:
+            room.hold(hold)
+
+    def _allowed_pins(self) -> Iterator[Pin]:
+        """The pins of this step that whatever decides their device agrees with."""
+        pins_in_turn: dict[int, dict[int, Pin]] = {}
+        for pin in self._pins:
+            if pin.device >= 0 and self._is_due[pin.device] and pin.device not in self._has_sheet_u:
+                pins_in_turn.setdefault(int(self._turn_of_device[pin.device]), {})[pin.device] = pin
+        for turn, pins in pins_in_turn.items():
+            if turn == BY_SHEET:
+                yield from (pin for pin in pins.values() if pin.rack == self._sheet_rack[pin.device])
+            elif turn == self._automatic:
+                yield from filter(self._is_in_its_cell, pins.values())
+            else:
+                yield from pins_allowed_by(self._room, self._stated[turn], pins, self.issued_racks)
+
+    def _precedence(self, pin: Pin) -> tuple[bool, bool, int]:
+        """A device that asks for a type of rack must be in it first; an omitted one may be moved freely."""
+        takes_any_type = bool(self._room.wanted_type_of_device[pin.device] < 0)
+        return takes_any_type, pin.issued.state != "built", pin.device
+
+    def _is_in_its_cell(self, pin: Pin) -> bool:
+        fabric = self._fabric
+        home = int(fabric.devices.home[pin.device])
+        if home < 0:
+            return True
+        scope = cell_scope(fabric, fabric.role_of(pin.device))
+        if scope == "rack":
+            return pin.rack == home
+        racks = fabric.site.racks
+        # A switch leaves its row of an assumed floor when that is full.
+        if scope == "row" and not (fabric.site.assumed and pin.issued.device == fabric.identities[pin.device]):
+            return bool(racks.hall[pin.rack] == racks.hall[home] and racks.row[pin.rack] == racks.row[home])
+        return bool(racks.hall[pin.rack] == racks.hall[home])
+
+    def _book(self, pin: Pin, within_limits: bool = False) -> None:
+        room = self._room
+        device = pin.device
+        system = int(room.system_of_device[device])
+        is_top_of_rack = self._fabric.devices.home[device] == pin.rack and ".rack[" in pin.issued.device
+        if room.rack_of_device[device] >= 0 or not (is_top_of_rack or room.suits(pin.rack, device)):
+            return
+        if self._is_stated_for_another(pin):
+            return
+        if system >= 0:
+            self._book_in_system(pin, system)
+            return
+        group = self._group_of(device, pin.rack)
+        if not is_top_of_rack:
+            per_rack = self._per_rack(device)
+            if self._count_in_group[group] >= (per_rack or math.inf):
+                return
+            if (within_limits or self._within_limits) and not self._is_within_limits(pin, bool(per_rack)):
+                return
+        if self._has_its_units(pin):
+            room.put([device], pin.rack, at=[pin.u])
+            self._count_in_group[group] += 1
+
+    def _book_in_system(self, pin: Pin, system: int) -> None:
+        """The first pin of a system decides its rack. The U that its slots state beat the issued ones."""
+        room = self._room
+        if system not in self._rack_of_system:
+            self._rack_of_system[system] = pin.rack
+            members = room.waiting(np.array(self._with_its_system(pin.device))).tolist()
+            room.put_in_slots([device for device in members if device not in self._has_sheet_u], pin.rack)
+        is_waiting = room.rack_of_device[pin.device] < 0
+        if is_waiting and pin.rack == self._rack_of_system[system] and self._has_its_units(pin):
+            room.put([pin.device], pin.rack, at=[pin.u])
+
+    def _with_its_system(self, device: int) -> list[int]:
+        system_of_device = self._room.system_of_device
+        if system_of_device[device] < 0:
+            return [device]
+        return list(np.flatnonzero(system_of_device == system_of_device[device]).tolist())
+
+    def _has_its_units(self, pin: Pin) -> bool:
+        is_unchanged = self._room.height_of_device[pin.device] == int(pin.issued.height)
+        if self._may_overlap and is_unchanged and 0 < pin.u <= HIGHEST_U:
+            return True
+        return self._room.is_free(pin.rack, pin.device, pin.u)
+
+    def _is_stated_for_another(self, pin: Pin) -> bool:
+        """Whether a sheet, or a `place` that is new, gives the room to a switch of a later step."""
+        stated = self._sheet_units.get(pin.rack, 0) | self._newly_stated.get(pin.rack, 0)
+        if stated:
+            return bool(stated & units_mask(pin.u, int(self._room.height_of_device[pin.device])))
+        return pin.rack in self._newly_stated and self._turn_of_device[pin.device] == self._automatic
+
+    def _statement_of(self, device: int) -> Statement | None:
+        turn = self._turn_of_device[device]
+        return self._stated[turn] if BY_SHEET < turn < self._automatic else None
+
+    def _per_rack(self, device: int) -> int | None:
+        if self._turn_of_device[device] == BY_SHEET:
+            return None
+        statement = self._statement_of(device)
+        declaration = self._fabric.role_of(device).declaration
+        return (statement.per_rack if statement else None) or (declaration.per_rack if declaration else None)
+
+    def _group_of(self, device: int, rack: int) -> tuple[int, int, int]:
+        """What counts together against a `per_rack`: all those of a `place` that has one, else one role's."""
+        statement = self._statement_of(device)
+        role = -1 if statement and statement.per_rack else int(self._fabric.devices.role[device])
+        return rack, int(self._turn_of_device[device]), role
+
+    def _is_within_limits(self, pin: Pin, has_per_rack: bool) -> bool:
+        """A rack takes one device whatever it needs, and a stated `per_rack` of those that have it to themselves."""
+        room = self._room
+        if room.is_empty(pin.rack) or self._turn_of_device[pin.device] == BY_SHEET:
+            return True
+        alike = self._count_in_group[self._group_of(pin.device, pin.rack)]
+        has_space = room.space_for(pin.rack, pin.device) > 0
+        if has_per_rack:
+            return has_space or bool(alike == room.count_in_rack[pin.rack])
+        return has_space and alike < self._ceilings.of(pin.device, room.type_for(pin.rack, pin.device))
