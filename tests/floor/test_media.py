@@ -2,10 +2,14 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from helpers import DESIGNS, fabric_of, found, rows
 
 from fabricc.analysis.networkx_view import as_graph
+from fabricc.ir.tables import LinkKind
+from fabricc.passes.media.cage_sets import CageSets
+from fabricc.passes.media.kits import Sizes
 
 SUPERPOD = (DESIGNS / "superpod-h100.fab").read_text()
 
@@ -271,3 +275,37 @@ def test_single_mode_is_offered_only_where_it_is_stocked_long_enough(stock, offe
     (error,) = found(two_links(20, "mmf", stock))
     assert error.span.text.startswith("stock 3m, 5m")
     assert ("smf" in error.help) == offers_smf
+
+
+def test_the_size_that_covers_a_run():
+    sizes = Sizes((3, 5, 10), ())
+    assert sizes.covering(np.array([3, 3.1, 11])).tolist() == [0, 1, 3]
+    assert sizes.ordered(np.array([3, 3.1, 11])).tolist() == [3, 5, np.inf]
+
+
+def test_a_long_link_decides_for_its_set_of_cages_and_no_other():
+    design = """
+      node ufm[3]: UFM_NDR
+      network n: infiniband {
+        tier sw[3]: QM9700 over ufm.ib
+        link sw[1].data[63] to sw[2].data[63] { length 1m }
+        link sw[2].data[64] to sw[3].data[63] { length 80m }
+        link sw[1].data[61] to sw[3].data[61] { length 1m }
+        link sw[1].data[62] to sw[3].data[62] { length 1m }
+      }"""
+    fabric = fabric_of(design)
+    by_hand = np.flatnonzero(fabric.links.kind == LinkKind.HAND)
+    first, second, third, fourth = CageSets(fabric, by_hand).set_of_link[by_hand]
+    assert first == second != third == fourth
+    assert [cable["medium"] for cable in between_switches(design)] == ["smf", "smf", "dac"]
+
+
+def test_a_splitter_is_as_long_as_its_longest_leg_and_leaves_a_gap_for_a_spare_one():
+    runs = {1: 1, 2: 1.2, 4: 1.8}
+    hosts = "".join(
+        f"link host[{host}].nic[1] to sw[1].data[{port}] {{ length {runs[port]}m }}\n"
+        for host, port in enumerate(runs, 1)
+    )
+    fabric = fabric_of(SPLITTER.replace("MEDIUM", "dac").replace("host.nic }", f"host.nic\n{hosts} }}"))
+    assert [(cable["part"], cable["length_m"]) for cable in rows(fabric, "cables")] == [("MCP7Y40", 2)]
+    assert [leg["leg"] for leg in rows(fabric, "legs")] == [1, 2, 4]

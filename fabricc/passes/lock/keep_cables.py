@@ -18,6 +18,7 @@ from fabricc.ir.records import Part
 from fabricc.passes.lock.breaches import Outcome, breaches
 from fabricc.passes.lock.cable_ids import ids_under_lock
 from fabricc.passes.lock.legs import Match, is_long_enough, match_legs
+from fabricc.passes.lock.part_names import fibre_shape
 from fabricc.passes.media.products import TYPE_A, Products, in_lengths
 from fabricc.passes.media.stretches import Segment, Stretches, ends_of
 
@@ -125,19 +126,20 @@ def _is_like(products: Products, issued: Leg, chosen: Part, has_same_optics: boo
         return False
     if issued.part.endswith(TYPE_A) != chosen.name.endswith(TYPE_A):
         return False
-    fibre = products.cable_called(issued.part, issued.medium)
-    if fibre.item is None:
+    shape = fibre_shape(products, issued)
+    if shape is None:
         return has_same_optics
+    legs, connector = shape
     # Generic modules are bought to match whatever fibre there is.
-    connectors_mate = chosen.connector in ("", fibre.connector) or has_same_optics
-    return fibre.legs == chosen.legs and connectors_mate
+    connectors_mate = chosen.connector in ("", connector) or has_same_optics
+    return legs == chosen.legs and connectors_mate
 
 
 def _within_reach(fabric: Fabric, stays: Flags, issued_length: Floats) -> Flags:
     """Gives up issued cables whose spare length puts a link out of reach, the most wasteful first.
 
-    Optics reach 50 m. Cords of 3 m and a trunk of 40 m would do, but the issued cords are 10 m and 5 m, which makes
-    55 m. The 10 m cord goes, and then the 5 m one can stay.
+    A margin leaves the optics 23 m. Cord, trunk and cord of 3, 15 and 1 m would do, but 10, 15 and 2 m are issued,
+    which makes 27 m. The 10 m cord goes, and then the 2 m one can stay.
     """
     links = fabric.links
     legs = fabric.legs

@@ -5,7 +5,6 @@ The host's module and the fibre are pins. The switch's module is not, but leaves
 that the module chosen in its place takes the same fibre.
 """
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +14,11 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import value_at
 from fabricc.ir.records import Part
 from fabricc.passes.lock.legs import Match, is_long_enough, match_legs
+from fabricc.passes.lock.part_names import generic_connectors, links_in_plug, split_in
 from fabricc.passes.media.joints import ANY_MAKER, End, Joint
 from fabricc.passes.media.needs import Needs
 from fabricc.passes.media.products import Products, generic_module, optic_part
 from fabricc.passes.media.stretches import Stretches, stretches_of
-
-_SPLIT = re.compile(r":\d+/([1-9]\d{0,2})$")
-_CONNECTORS = re.compile(r" ([1-9]\d{0,2})-connector$")
 
 
 class _Module(NamedTuple):
@@ -88,7 +85,7 @@ def _modules(fabric: Fabric, stretches: Stretches, match: Match) -> tuple[list[_
     plugs_now = ((stretches.a_device, stretches.a_port), (stretches.b_device, stretches.b_port))
     for end, (device, port), (old_device, old_port) in zip("ab", plugs_now, match.issued_plugs, strict=True):
         names = lock.columns[f"{end}_module"]
-        splits = lock.columns[f"{end}_port"].through(_split_in)
+        splits = lock.columns[f"{end}_port"].through(split_in)
         code, examples = factorize(names.rows, splits, model_of_device[lock.ends[end]])
         module_of_leg = np.where(names.through(bool, np.bool_), len(modules) + code, -1)
         for leg in examples.tolist():
@@ -106,11 +103,6 @@ def _modules(fabric: Fabric, stretches: Stretches, match: Match) -> tuple[list[_
     for cage, module in (*left, *moved_in, *staying):
         module_of_cage[cage] = module
     return modules, module_of_cage
-
-
-def _split_in(port_name: str) -> int:
-    found = _SPLIT.search(port_name)
-    return int(found[1]) if found else 1
 
 
 def _ends(
@@ -152,7 +144,10 @@ def _with_module(fabric: Fabric, products: Products, joint: Joint, end: End, iss
         return end
     is_same_device = issued.model == model.name
     pinned = _module_called(issued.name, products, joint, end._replace(maker=ANY_MAKER) if is_same_device else end)
-    return end._replace(pinned=pinned, issued_connectors=_connectors_in_place_of(issued, products, end))
+    # One in its place should leave as many links on each fibre as there were.
+    links = links_in_plug(products, issued.name, issued.split)
+    connectors = end.split // links if links and end.split % links == 0 else 0
+    return end._replace(pinned=pinned, issued_connectors=connectors)
 
 
 def _module_called(name: str, products: Products, joint: Joint, end: End) -> Part | None:
@@ -160,27 +155,9 @@ def _module_called(name: str, products: Products, joint: Joint, end: End) -> Par
     for optic in products.optics_called(name):
         if joint.allows_optic(optic, end):
             return optic_part(optic)
-    connectors = _generic_connectors(name, end.split)
+    connectors = generic_connectors(name, end.split)
     for generic in products.generics:
         module = generic_module(generic, end, joint.gbps, connectors)
         if module.name == name and joint.allows_generic(generic) and end.split % connectors == 0:
             return module
     return None
-
-
-def _connectors_in_place_of(issued: _Module, products: Products, end: End) -> int:
-    """Those that leave as many links on each fibre as there were; 0 if that is not known, or cannot be."""
-    if optics := products.optics_called(issued.name):
-        connectors = optics[0].connectors
-    elif issued.name.startswith("generic "):
-        connectors = _generic_connectors(issued.name, issued.split)
-    else:
-        return 0
-    links_in_plug = max(issued.split // connectors, 1)
-    return 0 if end.split % links_in_plug else end.split // links_in_plug
-
-
-def _generic_connectors(name: str, split: int) -> int:
-    """A generic module has a connector for each link, unless its name says otherwise."""
-    found = _CONNECTORS.search(name)
-    return int(found[1]) if found else split

@@ -14,10 +14,12 @@ from fabricc.design.floor import Floor
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import EPSILON, Flags, Ints
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.records import Part
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.parts import with_pins
 from fabricc.passes.media.cage_sets import CageSets
 from fabricc.passes.media.candidates import Candidate, Grade, in_order, media_candidates
+from fabricc.passes.media.joints import Joint
 from fabricc.passes.media.kits import Kit, kit_of
 from fabricc.passes.media.needs import Needs, needs_of
 from fabricc.passes.media.prices import cost_of_sets
@@ -120,7 +122,7 @@ class _Chooser:
             for joint, members in self._needs.by_joint(rows):
                 kit = kit_of_joint[joint]
                 assert kit
-                too_long.append(members[~self._reaches(kit, members)])
+                too_long.append(members[~self._reaches(kit, self._needs.joints[joint], members)])
             rows = self._without(rows, np.concatenate(too_long))
         fits = [kit.fit if kit else None for kit in kit_of_joint]
         if len(rows):
@@ -133,10 +135,10 @@ class _Chooser:
         """Leaves out each set that has a refused link."""
         return rows[~self._sets.in_a_set_with(rows, refused)] if len(refused) else rows
 
-    def _reaches(self, kit: Kit, rows: Ints) -> Flags:
+    def _reaches(self, kit: Kit, joint: Joint, rows: Ints) -> Flags:
         """Whether each link can be had in sizes that are ordered or issued, within the reach of its optics."""
         runs = self._needs.runs
-        issued_lengths = self._needs.issued_lengths
+        issued_lengths = self._needs.issued_lengths if _can_use(kit, joint.pinned_cable) else None
         total = np.zeros(len(rows))
         for stretch, sizes in enumerate(kit.stretches):
             length = sizes.ordered(runs[stretch][rows])
@@ -162,3 +164,8 @@ class _Chooser:
                     self._choice.kits.append(kit)
             self._kit_numbers_of[candidate] = numbers
         return self._kit_numbers_of[candidate]
+
+
+def _can_use(kit: Kit, issued: Part | None) -> bool:
+    """A straight fibre is no use where a splitter is needed, so its length is none either."""
+    return issued is not None and (issued.item is None or issued.legs == kit.stretches[0].parts[0].legs)
