@@ -54,7 +54,7 @@ class _Search:
         weight_at_step = np.cumsum(np.bincount(step_of_vertex, graph.weight))
         lighter = np.minimum(weight_at_step, graph.total_weight - weight_at_step)
         narrowest = np.argmin(capacity_at_step - lighter)
-        sparsest = np.argmax(lighter[:-1] / np.maximum(capacity_at_step[:-1], EPSILON))
+        sparsest = np.argmax(lighter.round(6) / np.maximum(capacity_at_step, EPSILON))
         return graph.cut(step_of_vertex <= narrowest), graph.cut(step_of_vertex <= sparsest)
 
     def improved(self, cut: Cut) -> Cut:

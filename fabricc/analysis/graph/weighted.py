@@ -107,10 +107,14 @@ def thousandths(values: Floats) -> Hashes:
 
 
 def scrambled(values: Hashes) -> Hashes:
-    """Each value as 64 bits that look random, so that a sum of them stands for the set that was summed."""
-    values = (values + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    return values ^ (values >> np.uint64(32))
+    """Each value as 64 bits that look random (SplitMix64), so that a sum of them stands for the set that was summed.
+
+    The constant is added, not multiplied by: else twice one value's bits would often be those of twice the value.
+    """
+    values = values + np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
 
 
 def summed(codes: Ints, hashes: Hashes, count: int) -> Hashes:
