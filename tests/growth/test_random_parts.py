@@ -61,7 +61,7 @@ def assert_only_what_must_changes(what, old, new, before, after):
                 assert "-S" in row["cable"] or not successor or successor["route_m"] > row["length_m"]
 
 
-@pytest.mark.parametrize("seed", [*range(16), 98, 197])
+@pytest.mark.parametrize("seed", [*range(16), 98, 197, 265])
 def test_the_promise_holds_through_random_edits(tmp_path, seed):
     pick = random.Random(seed)
     plan = random_plan(pick)

@@ -6,6 +6,7 @@ pins: multimode would throw them out, so single-mode is still the first that sui
 """
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,14 @@ class Choice(NamedTuple):
     kit_of_link: Ints  # -1 if it takes no cable from this pass
 
 
+class _Reach(Enum):
+    """How far a link's optics must reach."""
+
+    AS_ISSUED = auto()  # through its issued cables, spare length and all
+    SHORTEST = auto()  # through the shortest cables that are issued or can be ordered
+    IGNORED = auto()
+
+
 def choose_media(fabric: Fabric, log: Log) -> Choice:
     links = fabric.links
     choice = Choice([], np.full(len(links), -1, np.int32))
@@ -50,16 +59,18 @@ def choose_media(fabric: Fabric, log: Log) -> Choice:
     for media in dict.fromkeys(rule.media for rule in fabric.rules):
         is_our_rule = np.array([rule.media == media for rule in fabric.rules])
         ours = rows[is_our_rule[rule_of_row]]
-        around_pins.take_first(in_order(candidates, media), around_pins.pinned_sets(ours))
+        pinned = around_pins.pinned_sets(ours)
+        for reach in (_Reach.AS_ISSUED, _Reach.SHORTEST):
+            pinned = around_pins.take_first(in_order(candidates, media), pinned, reach)
 
         ours = ours[choice.kit_of_link[ours] < 0]
         ordered = in_order(fresh_candidates, media)
-        too_long = afresh.take_first(ordered, ours)
+        too_long = afresh.take_first(ordered, ours, _Reach.SHORTEST)
         if products.has_prices:
             afresh.take_cheaper(ordered, ours[choice.kit_of_link[ours] >= 0])
         if len(too_long):
             # They take the parts that reach furthest, for the `reach` check to measure and report.
-            afresh.take_first(sorted(ordered, key=afresh.longest_link, reverse=True), too_long, must_reach=False)
+            afresh.take_first(sorted(ordered, key=afresh.longest_link, reverse=True), too_long, _Reach.IGNORED)
     report_joints(fabric, needs, fresh_candidates, choice.kit_of_link >= 0, log)
     return choice
 
@@ -82,11 +93,11 @@ class _Chooser:
         pinned = rows[joint_has_pins[self._needs.joint_of_link[rows]]]
         return rows[self._sets.in_a_set_with(rows, pinned)]
 
-    def take_first(self, candidates: Sequence[Candidate], rows: Ints, must_reach: bool = True) -> Ints:
+    def take_first(self, candidates: Sequence[Candidate], rows: Ints, reach: _Reach) -> Ints:
         """Gives each set the first candidate that suits it throughout, and returns the links that are left."""
         kit_of_link = self._choice.kit_of_link
         for candidate in candidates:
-            if len(rows) and len(suited := self._suited(candidate, rows, must_reach)):
+            if len(rows) and len(suited := self._suited(candidate, rows, reach)):
                 kit_of_link[suited] = self._kit_numbers(candidate)[self._needs.joint_of_link[suited]]
                 rows = rows[kit_of_link[rows] < 0]
         return rows
@@ -98,7 +109,7 @@ class _Chooser:
         cost_of_set = cost_of_sets(self._sets, self._needs.runs, rows, kit_of_link[rows], kits)
         rows = rows[~np.isnan(cost_of_set[set_of_link[rows]])]
         for candidate in candidates:
-            if len(rows) and len(suited := self._suited(candidate, rows, must_reach=True)):
+            if len(rows) and len(suited := self._suited(candidate, rows, _Reach.SHORTEST)):
                 other_kit = self._kit_numbers(candidate)[self._needs.joint_of_link[suited]]
                 other_cost = cost_of_sets(self._sets, self._needs.runs, suited, other_kit, kits)
                 is_cheaper = (other_cost < cost_of_set - 1e-6)[set_of_link[suited]]
@@ -109,7 +120,7 @@ class _Chooser:
     def longest_link(self, candidate: Candidate) -> float:
         return max((kit.longest for kit in self._kits(candidate) if kit), default=0.0)
 
-    def _suited(self, candidate: Candidate, rows: Ints, must_reach: bool) -> Ints:
+    def _suited(self, candidate: Candidate, rows: Ints, reach: _Reach) -> Ints:
         """The links of the sets in which the candidate can make every link."""
         kit_of_joint = self._kits(candidate)
         if not any(kit_of_joint):
@@ -117,12 +128,12 @@ class _Chooser:
         joint_of_link = self._needs.joint_of_link
         has_kit = self._kit_numbers(candidate) >= 0
         rows = self._without(rows, rows[~has_kit[joint_of_link[rows]]])
-        if must_reach and len(rows):
+        if reach != _Reach.IGNORED and len(rows):
             too_long = []
             for joint, members in self._needs.by_joint(rows):
                 kit = kit_of_joint[joint]
                 assert kit
-                too_long.append(members[~self._reaches(kit, self._needs.joints[joint], members)])
+                too_long.append(members[~self._reaches(kit, self._needs.joints[joint], members, reach)])
             rows = self._without(rows, np.concatenate(too_long))
         fits = [kit.fit if kit else None for kit in kit_of_joint]
         if len(rows):
@@ -135,14 +146,18 @@ class _Chooser:
         """Leaves out each set that has a refused link."""
         return rows[~self._sets.in_a_set_with(rows, refused)] if len(refused) else rows
 
-    def _reaches(self, kit: Kit, joint: Joint, rows: Ints) -> Flags:
+    def _reaches(self, kit: Kit, joint: Joint, rows: Ints, reach: _Reach) -> Flags:
         """Whether each link can be had in sizes that are ordered or issued, within the reach of its optics."""
         runs = self._needs.runs
         issued_lengths = self._needs.issued_lengths if _can_use(kit, joint.pinned_cable) else None
         total = np.zeros(len(rows))
         for stretch, sizes in enumerate(kit.stretches):
             length = sizes.ordered(runs[stretch][rows])
-            total += length if issued_lengths is None else np.minimum(length, issued_lengths[stretch][rows])
+            if issued_lengths is not None:
+                issued = issued_lengths[stretch][rows]
+                is_used = np.isfinite(issued) if reach == _Reach.AS_ISSUED else issued < length
+                length = np.where(is_used, issued, length)
+            total += length
         reaches: Flags = np.isfinite(total) & (total <= kit.reach + EPSILON)
         return reaches
 
