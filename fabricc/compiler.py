@@ -13,7 +13,9 @@ from fabricc.diagnostics import Diagnostic, Fault, Log, Source, error, limits, r
 from fabricc.diagnostics.source import TooLarge
 from fabricc.inputs.lock import NO_LOCK, lock_beside
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.pins import Pins
+from fabricc.ir.stages import Shaped
 from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
 from fabricc.passes.expand import expand_units
 from fabricc.passes.labels import check_labels
@@ -25,8 +27,8 @@ from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media
 from fabricc.passes.name import name_devices
 from fabricc.passes.omit import leave_out
-from fabricc.passes.order import networks_in_order, stands_over_pdus
-from fabricc.passes.overrides import governing, set_models
+from fabricc.passes.order import networks_in_order
+from fabricc.passes.overrides import check_overrides, set_models
 from fabricc.passes.place.devices import place_nodes, place_switches
 from fabricc.passes.place.panels import add_panels
 from fabricc.passes.place.pdus import add_pdus, racks_needing_pdus
@@ -121,60 +123,71 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
 
 
 def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fabric:
-    fabric = Fabric(design, design.networks, pins, broken=design.broken)
-    fabric = expand_units(fabric)
-    fabric = set_models(fabric, 0, log)
-    check_link_limit(fabric)
+    inventory = expand_units(design, pins)
+    inventory = set_models(inventory, 0, log)
+    inventory = recognise_nodes(inventory)
+    check_link_limit(inventory)
+
     progress("placing nodes")
-    fabric = place_nodes(recognise_nodes(fabric), log)
-    fabric, listed_cables = add_asbuilt(fabric, log)
+    placed = place_nodes(inventory, log)
+
     progress("sizing and wiring")
-    fabric = _add_networks_and_pdus(fabric, log)
-    governing(fabric, "model", log)  # now that all exists, reports the `set`s that select nothing
-    fabric = add_hand_links(fabric, log)
-    fabric = leave_out(fabric, log)
-    fabric = assign_ports(fabric, log)
-    _require_devices(fabric, log)
-    fabric = add_panels(fabric, log)
-    fabric = name_devices(fabric, name_hosts(fabric, log), log)
-    check_labels(fabric, log)
-    check_selectors(fabric, log)
+    shaped, listed_cables = add_asbuilt(placed.advanced(Shaped), log)
+    shaped = _add_networks_and_pdus(shaped, log)
+    check_overrides(shaped, log)
+    shaped = add_hand_links(shaped, log)
+    shaped = leave_out(shaped, log)
+    wired = assign_ports(shaped, log)
+    _require_devices(wired, log)
+    wired = add_panels(wired, log)
+
+    named = name_devices(wired, name_hosts(wired, log), log)
+    check_labels(named, log)
+    check_selectors(named, log)
+
     progress("routing cables")
-    fabric = route_links(fabric, log)
+    routed = route_links(named, log)
+
     progress("choosing media")
-    fabric = make_cables(fabric, choose_media(fabric, log))
-    return keep_cables(add_asbuilt_cables(fabric, listed_cables))
+    fabric = make_cables(routed, choose_media(routed, log))
+    fabric = add_asbuilt_cables(fabric, listed_cables)
+    return keep_cables(fabric)
 
 
-def _add_networks_and_pdus(fabric: Fabric, log: Log) -> Fabric:
+def _add_networks_and_pdus(fabric: Shaped, log: Log) -> Shaped:
     """A network over the PDUs may open racks for its own switches, whose PDUs it must serve too; so it is repeated."""
-    order = networks_in_order(fabric)
-    first_late = next((n for n, index in enumerate(order) if stands_over_pdus(fabric.networks[index])), len(order))
-    fabric = _add_networks(fabric, order[:first_late], log)
+    before_pdus, after_pdus = networks_in_order(fabric)
+    fabric = _add_networks(fabric, before_pdus, log)
     racks = racks_needing_pdus(fabric)
     while True:
         attempt = Log()
-        done = _add_networks(recognise_devices(add_pdus(fabric, racks, attempt)), order[first_late:], attempt)
-        needing = np.flatnonzero(np.bincount(np.concatenate([racks, racks_needing_pdus(done)])))
-        if len(needing) == len(racks):
+        with_pdus = recognise_devices(add_pdus(fabric, racks, attempt))
+        done = _add_networks(with_pdus, after_pdus, attempt)
+        racks_now = np.array(sorted({*racks.tolist(), *racks_needing_pdus(done).tolist()}), np.int64)
+        if len(racks_now) == len(racks):
             for diagnostic in attempt.diagnostics:
                 log.add(diagnostic)
             return done
-        fabric, racks = replace(fabric, site=done.site), needing
+        racks = racks_now
+        fabric = replace(fabric, site=done.site)
 
 
-def _add_networks(fabric: Fabric, order: Sequence[int], log: Log) -> Fabric:
-    for index in order:
-        shaped = fabric.with_broken([index])
-        with log.recovering():
-            shaped = place_switches(shape_network(fabric, index, log), index, log)
-        fabric = shaped
+def _add_networks(fabric: Shaped, networks: Sequence[int], log: Log) -> Shaped:
+    """Each network's switches are placed before the next is shaped, since a tier over them may be `per rack`."""
+    for network in networks:
+        try:
+            fabric = place_switches(shape_network(fabric, network, log), network, log)
+        except Fault as fault:
+            if fault.diagnostic:
+                log.add(fault.diagnostic)
+            fabric = fabric.with_broken([network])
     return fabric
 
 
-def _require_devices(fabric: Fabric, log: Log) -> None:
-    if not fabric.devices.built.any():
-        way_out = "`omit` leaves nothing" if len(fabric.devices) else "add a line like `node dgx[32]: DGX_H100`"
-        raise Fault(
-            None if log.failed else error("empty", "the design has no devices", fabric.design.span, help=way_out)
-        )
+def _require_devices(fabric: Inventory, log: Log) -> None:
+    if fabric.devices.built.any():
+        return
+    if log.failed:
+        raise Fault()
+    way_out = "`omit` leaves nothing" if len(fabric.devices) else "add a line like `node dgx[32]: DGX_H100`"
+    raise Fault(error("empty", "the design has no devices", fabric.design.span, help=way_out))

@@ -15,7 +15,6 @@ from fabricc.cli.designs import add_design_arguments, sound_fabric
 from fabricc.cli.terminal import aligned
 from fabricc.diagnostics import words
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.identity import cable_ids
 from fabricc.ir.tables import Legs, LengthSource, Links
 
 
@@ -48,7 +47,7 @@ def _cable(fabric: Fabric, cable: int) -> tuple[str, str]:
         return "", "no cable"
     part, length = int(fabric.cables.part[cable]), float(fabric.cables.length[cable])
     facts = (_metres(length), fabric.parts[part].name if part >= 0 else "")
-    return cable_ids(fabric, np.array([cable]))[0], " ".join(filter(None, facts))
+    return fabric.cable_ids_of(np.array([cable]))[0], " ".join(filter(None, facts))
 
 
 def _metres(length: float) -> str:
@@ -65,7 +64,7 @@ def _device(fabric: Fabric, found: Found) -> str:
     ]
     runs += [(links, link, link, -1) for link in bare.tolist()]
     rows = []
-    ids = dict(zip(legs.cable[own].tolist(), cable_ids(fabric, legs.cable[own]), strict=True))
+    ids = dict(zip(legs.cable[own].tolist(), fabric.cable_ids_of(legs.cable[own]), strict=True))
     for table, row, link, cable in runs:
         ends = [(int(table.a_device[row]), int(table.a_port[row])), (int(table.b_device[row]), int(table.b_port[row]))]
         (_, port), (far, far_port) = ends if ends[0][0] == device else ends[::-1]

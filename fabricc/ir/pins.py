@@ -1,4 +1,4 @@
-"""What is fixed before the passes run, by a lock or a site's sheets."""
+"""What a lock has decided before the passes run. What the design itself states is read from the design."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ from fabricc.inputs.lock import NO_LOCK, Lock
 
 @dataclass(frozen=True, eq=False)
 class Pins:
-    """Devices go by `Fabric.identities`, and links by their rows once all of them are made."""
+    """A lock, and how much of it the passes keep to. The compiler asks for less only when all of it cannot be kept."""
 
     lock: Lock = NO_LOCK
     # Which issued places are kept: all that the design allows, only those within their racks' limits, or none.

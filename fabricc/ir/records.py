@@ -45,6 +45,7 @@ class Role:
     declaration: Devices | None = None
     sizing: Sizing | None = None
     imported: bool = False
+    given_names: tuple[str, ...] = field(default=(), repr=False)  # of devices that are imported, or outside the design
 
     @property
     def rows(self) -> slice:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Floats, Ints
+
+Wider = TypeVar("Wider", bound="Table")
 
 
 def column(dtype: type, default: object = None) -> Any:
@@ -40,11 +42,16 @@ class Table:
             return more
         return type(self)(**{name: np.concatenate([own, getattr(more, name)]) for name, own in vars(self).items()})
 
-    def take(self, rows: Ints | Flags) -> Self:
+    def take(self, rows: Ints | Flags | slice) -> Self:
         return type(self)(**{name: values[rows] for name, values in vars(self).items()})
 
     def changed(self, **columns: Any) -> Self:
         return self.of(len(self), **(vars(self) | columns))
+
+    def widened(self, table: type[Wider], **columns: Any) -> Wider:
+        """These rows in another kind of table, with the columns that the two have in common."""
+        common = {spec.name: getattr(self, spec.name) for spec in fields(table) if hasattr(self, spec.name)}
+        return table.of(len(self), **(common | columns))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,8 +143,16 @@ class Links(Connections):
     """Port to port."""
 
     built: Flags = column(np.bool_, True)
-    route: Floats = column(np.float64, 0.0)  # metres from port to port, allowances included
-    source: Ints = column(np.int8, LengthSource.ASSUMED)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Runs(Links):
+    route: Floats = column(np.float64)  # metres from port to port, allowances included
+    source: Ints = column(np.int8)  # a `LengthSource`
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CabledLinks(Runs):
     cable: Ints = column(np.int32, -1)  # the cable at end a
 
 

@@ -5,18 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from fabricc.design.design import Design
 from fabricc.design.units import Node, Unit
 from fabricc.diagnostics import Fault, error, limits
 from fabricc.ir.arrays import Ints
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
+from fabricc.ir.pins import Pins
 from fabricc.ir.records import Role
 from fabricc.ir.tables import Units
 
 Members = tuple[Node | Unit, ...]
 
 
-def expand_units(fabric: Fabric) -> Fabric:
-    members = fabric.design.members
+def expand_units(design: Design, pins: Pins) -> Inventory:
+    members = design.members
+    only_root = Units.of(1, kind=-1, parent=-1, index=1)
+    fabric = Inventory(
+        design=design, networks=design.networks, pins=pins, broken=design.broken, unit_kinds=(), units=only_root
+    )
     _check_size(fabric, members)
     size = 1 + _units_in(members)
     kind, parent, index = np.full(size, -1), np.full(size, -1), np.ones(size, np.int64)
@@ -58,7 +64,7 @@ def _copies(members: Members, outer: int = 1) -> Iterator[tuple[Node | Unit, int
             yield from _copies(member.members, outer * member.count)
 
 
-def _check_size(fabric: Fabric, members: Members) -> None:
+def _check_size(fabric: Inventory, members: Members) -> None:
     units = nodes = 0
     for declared, (member, copies) in enumerate(_copies(members), 1):
         if declared > limits.DECLARATIONS:

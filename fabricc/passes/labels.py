@@ -5,11 +5,11 @@ import numpy as np
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Log, error
 from fabricc.ir.arrays import distinct, factorize
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Mode
+from fabricc.ir.stages import Wired
 
 
-def check_labels(fabric: Fabric, log: Log) -> None:
+def check_labels(fabric: Wired, log: Log) -> None:
     """Only ports in use count, since a template may serve one split and not another."""
     ports, links = fabric.ports, fabric.links
     own_models = [mode.model for mode in ports.modes if _own_label(fabric, mode)]
@@ -31,7 +31,7 @@ def check_labels(fabric: Fabric, log: Log) -> None:
             log.add(error("duplicate" if text else "invalid-value", message, template.span, help=way_out))
 
 
-def _own_label(fabric: Fabric, mode: Mode) -> Template | None:
+def _own_label(fabric: Wired, mode: Mode) -> Template | None:
     """The first template that the design, and not the catalogue or a table, gives for a mode's labels."""
     names = mode.group.when_split.get(mode.split)
     names = names if names and names.label else mode.group

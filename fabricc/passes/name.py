@@ -1,20 +1,19 @@
 """Names the devices. A name is only a label: nothing else depends on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Label, Log, Span, error, words
 from fabricc.ir.arrays import Ints, factorize, groups
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import cell_paths, unit_paths
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Named, Wired
 from fabricc.passes.overrides import governing
 
 _SHORT = {"rail": "r", "plane": "p"}
 
 
-def name_devices(fabric: Fabric, pinned: Mapping[str, str], log: Log) -> Fabric:
+def name_devices(fabric: Wired, pinned: Mapping[str, str], log: Log) -> Named:
     """A pinned name beats a `set`, which beats the declaration's template, which beats the default."""
     names = list(_default_names(fabric))
     origins: list[Span] = [role.span for role in fabric.roles for _ in range(role.count)]
@@ -29,11 +28,10 @@ def name_devices(fabric: Fabric, pinned: Mapping[str, str], log: Log) -> Fabric:
                     filled = _filled(fabric, role, source.naming, devices)
                     for device, name in zip(devices.tolist(), filled, strict=True):
                         names[device], origins[device] = name, source.naming.span
-    fabric = replace(fabric, names=names)
     if pinned:
         names = [pinned.get(identity, name) for identity, name in zip(fabric.identities, names, strict=True)]
     _check_unique(fabric, names, origins, log)
-    return replace(fabric, names=names)
+    return fabric.advanced(Named, names=names)
 
 
 def _host_name(word: str) -> str:
@@ -52,21 +50,20 @@ def _spell(name: str, index: int | str) -> str:
     return f"{_stem(name)}{index:02}-"
 
 
-def _default_names(fabric: Fabric) -> Iterator[str]:
+def _default_names(fabric: Wired) -> Iterator[str]:
     paths = unit_paths(fabric, _spell)
     for role in fabric.roles:
-        if role.imported:
-            yield from fabric.names[role.rows]
-        elif role.kind == "external":
-            yield role.name
+        if role.given_names:
+            yield from role.given_names
         else:
             network = f"{_host_name(fabric.networks[role.network].name)}-" if role.network >= 0 else ""
             stem = _stem(role.name)
-            cells = zip(cell_paths(fabric, role, paths, _spell), fabric.devices.index[role.rows].tolist(), strict=True)
-            yield from (f"{network}{cell}{stem}{index:02}" for cell, index in cells)
+            cells = cell_paths(fabric, fabric.site, role, paths, _spell)
+            indices = fabric.devices.index[role.rows].tolist()
+            yield from (f"{network}{cell}{stem}{index:02}" for cell, index in zip(cells, indices, strict=True))
 
 
-def _filled(fabric: Fabric, role: Role, template: Template, devices: Ints) -> list[str]:
+def _filled(fabric: Wired, role: Role, template: Template, devices: Ints) -> list[str]:
     table = fabric.devices.take(devices)
     columns: dict[str, Sequence[int | str]] = {"i": table.index.tolist(), "n": (devices - role.start + 1).tolist()}
     for name in dict.fromkeys(kind.name for kind in fabric.unit_kinds):
@@ -82,7 +79,7 @@ def _filled(fabric: Fabric, role: Role, template: Template, devices: Ints) -> li
     return template.names({name: values[row] for name, values in used.items()} for row in range(len(devices)))
 
 
-def _check_unique(fabric: Fabric, names: list[str], origins: list[Span], log: Log) -> None:
+def _check_unique(fabric: Wired, names: list[str], origins: list[Span], log: Log) -> None:
     """Host names ignore letter case, and so do spreadsheet look-ups."""
     first_with: dict[str, int] = {}
     clashes: dict[Span, list[tuple[int, int]]] = {}

@@ -8,13 +8,13 @@ import numpy as np
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints, distinct
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import port_keys
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.select import PortSelection, names_devices, select_devices, select_ports, select_units
 
 
-def leave_out(fabric: Fabric, log: Log) -> Fabric:
+def leave_out(fabric: Shaped, log: Log) -> Shaped:
     if not fabric.design.omissions:
         return fabric
     unit_is_built = np.ones(len(fabric.units), np.bool_)
@@ -44,12 +44,12 @@ def leave_out(fabric: Fabric, log: Log) -> Fabric:
     )
 
 
-def _names_ports(fabric: Fabric, selector: Selector) -> bool:
+def _names_ports(fabric: Shaped, selector: Selector) -> bool:
     owners = selector._replace(levels=selector.levels[:-1])
     return bool(owners.levels) and not names_devices(fabric, selector) and names_devices(fabric, owners)
 
 
-def _port_keys(fabric: Fabric, selection: PortSelection) -> Iterator[Ints]:
+def _port_keys(fabric: Shaped, selection: PortSelection) -> Iterator[Ints]:
     """A switch's ports are counted at whatever split they run at."""
     ports, model_of_device = fabric.ports, fabric.devices.model[selection.devices]
     for model in distinct(model_of_device):
@@ -60,7 +60,7 @@ def _port_keys(fabric: Fabric, selection: PortSelection) -> Iterator[Ints]:
         yield port_keys(selection.devices[model_of_device == model, None], chosen).ravel()
 
 
-def _in_built_units(fabric: Fabric, unit_is_built: Flags) -> Flags:
+def _in_built_units(fabric: Shaped, unit_is_built: Flags) -> Flags:
     """By device. A switch `per` hall, row or rack lies in an omitted unit when all that is below its cell does."""
     devices, edges = fabric.devices, fabric.edges
     is_built = unit_is_built[devices.unit] | fabric.of_kind("pdu")

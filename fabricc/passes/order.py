@@ -1,12 +1,13 @@
 """What stands over what: the order in which networks and their tiers are built."""
 
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 from typing import NamedTuple
 
 from fabricc.design.networks import Network, Tier
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault, Label, error, words
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
 
 
 class Stack(NamedTuple):
@@ -17,8 +18,8 @@ class Stack(NamedTuple):
     above: dict[str, Tier]
 
 
-def networks_in_order(fabric: Fabric) -> list[int]:
-    """Each network after those whose switches it stands over. One over PDUs comes after all that are not."""
+def networks_in_order(fabric: Inventory) -> tuple[list[int], list[int]]:
+    """Each network after those whose switches it stands over: those to shape before the PDUs exist, and the rest."""
     networks = fabric.networks
     needs = {index: _needs(fabric, network) for index, network in enumerate(networks)}
     ordered: list[int] = []
@@ -33,15 +34,16 @@ def networks_in_order(fabric: Fabric) -> list[int]:
             )
             way_out = "use `attach` for those ports: it takes what is left free, so it needs no sizing"
             raise Fault(error("cycle", message, networks[waiting[0]].span, help=way_out))
-        ordered.append(min(ready, key=lambda index: stands_over_pdus(networks[index])))
-    return ordered
+        ordered.append(min(ready, key=lambda index: _stands_over_pdus(networks[index])))
+    before_pdus = list(takewhile(lambda index: not _stands_over_pdus(networks[index]), ordered))
+    return before_pdus, ordered[len(before_pdus) :]
 
 
-def stands_over_pdus(network: Network) -> bool:
+def _stands_over_pdus(network: Network) -> bool:
     return any(s.levels[-2].name == "pdu" for tier in network.tiers for s in tier.over if len(s.levels) > 1)
 
 
-def _needs(fabric: Fabric, network: Network) -> set[int]:
+def _needs(fabric: Inventory, network: Network) -> set[int]:
     needed = set()
     nodes = {role.name for role in fabric.roles}
     for selector in (selector for tier in network.tiers for selector in tier.over if len(selector.levels) > 1):
@@ -53,7 +55,7 @@ def _needs(fabric: Fabric, network: Network) -> set[int]:
     return needed
 
 
-def stack_of(fabric: Fabric, network: Network) -> Stack:
+def stack_of(fabric: Inventory, network: Network) -> Stack:
     tiers = {tier.role: tier for tier in network.tiers}
     below: dict[str, list[Tier]] = {}
     above: dict[str, Tier] = {}
@@ -77,7 +79,7 @@ def stack_of(fabric: Fabric, network: Network) -> Stack:
     return Stack([tiers[name] for name in order], below, above)
 
 
-def _tier_named(fabric: Fabric, selector: Selector, network: Network, tiers: dict[str, Tier]) -> Tier | None:
+def _tier_named(fabric: Inventory, selector: Selector, network: Network, tiers: dict[str, Tier]) -> Tier | None:
     *outer, last = selector.levels
     path = [level.name for level in outer]
     is_node = bool(path) and any(role.kind == "node" and role.name == path[-1] for role in fabric.roles)

@@ -7,13 +7,13 @@ import numpy as np
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import Fault, Label, Log, error
 from fabricc.ir.arrays import Ints, distinct
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory, Stage
 from fabricc.passes.select import names_devices, select_devices
 
 _KEYWORDS = {"node": "server", "switch": "switch", "pdu": "pdu", "panel": "panel"}
 
 
-def governing(fabric: Fabric, setting: str, log: Log, so_far: bool = False) -> Ints:
+def governing(fabric: Inventory, setting: str, log: Log, so_far: bool = False) -> Ints:
     """For each device, the narrowest `set` that states `setting`, as an index into the design's overrides, or -1.
 
     With `so_far`, selectors of what does not exist yet are passed over.
@@ -35,7 +35,12 @@ def governing(fabric: Fabric, setting: str, log: Log, so_far: bool = False) -> I
     return winner
 
 
-def set_models(fabric: Fabric, start: int, log: Log) -> Fabric:
+def check_overrides(fabric: Inventory, log: Log) -> None:
+    """Once all that can have a model exists, reports the `set`s of a model that select nothing."""
+    governing(fabric, "model", log)
+
+
+def set_models(fabric: Stage, start: int, log: Log) -> Stage:
     """Gives the devices from row `start` on the models that `set` asks for."""
     if not any(override.model for override in fabric.design.overrides):
         return fabric

@@ -7,9 +7,9 @@ import numpy as np
 
 from fabricc.diagnostics import Log, error, note, words
 from fabricc.ir.arrays import Flags, Floats, Ints, distinct, factorize, largest
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
-from fabricc.ir.tables import LengthSource, LinkKind
+from fabricc.ir.stages import Named, Routed
+from fabricc.ir.tables import LengthSource, LinkKind, Runs
 
 RACK_UNIT = 0.04445  # metres
 PLINTH = 0.1  # from the floor to the foot of U1
@@ -29,7 +29,7 @@ def _tops(site: Site) -> Floats:
     return np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
 
 
-def ends_of(fabric: Fabric) -> Ends:
+def ends_of(fabric: Named) -> Ends:
     site, devices = fabric.site, fabric.devices
     rack = np.where(devices.rack < site.trays.size, devices.rack, -1)
     top = np.append(_tops(site)[site.racks.type[: site.trays.size]], 0)[rack]
@@ -40,12 +40,12 @@ def ends_of(fabric: Fabric) -> Ends:
     return Ends(rack, height.round(2), in_rack.round(2), np.maximum(tray - top, 0).round(2))
 
 
-def slack_of(fabric: Fabric, tray_route: Floats) -> Floats:
+def slack_of(fabric: Named, tray_route: Floats) -> Floats:
     floor = fabric.design.floor
     return (floor.slack + floor.slack_share * tray_route).round(2)
 
 
-def route_links(fabric: Fabric, log: Log) -> Fabric:
+def route_links(fabric: Named, log: Log) -> Routed:
     _check_tray_heights(fabric, log)
     links, site, ends = fabric.links, fabric.site, ends_of(fabric)
     route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)
@@ -69,7 +69,7 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
         route[homeless[links.a_device] | homeless[links.b_device]] = 0
     if any(rule.imported for rule in fabric.rules):
         given = fabric.imported_links & ((ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0))
-        route[given], source[given], guessed[given] = links.route[given], links.source[given], False
+        route[given], source[given], guessed[given] = 0, LengthSource.ASSUMED, False
     for index, rule in enumerate(fabric.rules):
         if rule.length:
             measured = links.rule == index
@@ -79,10 +79,10 @@ def route_links(fabric: Fabric, log: Log) -> Fabric:
         way_out = "state it, like `crossing a.row[1].rack[10], b.row[1].rack[1] { length 25m }`"
         message = f"{words.subject(count, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
         log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
-    return replace(fabric, site=site, links=links.changed(route=route, source=source))
+    return fabric.advanced(Routed, site=site, links=links.widened(Runs, route=route, source=source))
 
 
-def _check_tray_heights(fabric: Fabric, log: Log) -> None:
+def _check_tray_heights(fabric: Named, log: Log) -> None:
     site, racks = fabric.site, fabric.devices.rack
     for index, hall in enumerate(site.halls):
         if "tray_height" not in hall.stated:
@@ -103,7 +103,7 @@ def _longest_of(runs: Floats, *keys: Ints) -> Floats:
     return largest(group, runs, len(first))[group]
 
 
-def _runs(fabric: Fabric, ends: Ends, a: Ints, b: Ints) -> tuple[Floats, Ints, Flags]:
+def _runs(fabric: Named, ends: Ends, a: Ints, b: Ints) -> tuple[Floats, Ints, Flags]:
     """The run between each pair of devices, where its length came from, and whether it takes an assumed crossing."""
     site, floor, size = fabric.site, fabric.design.floor, len(a)
     a_rack, b_rack = ends.rack[a], ends.rack[b]

@@ -9,7 +9,7 @@ import numpy as np
 from fabricc.design.selectors import Level, Selector
 from fabricc.diagnostics import Fault, error, limits, words
 from fabricc.ir.arrays import Flags, Ints, rank_within
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.records import Role
 
 
@@ -20,7 +20,7 @@ class PortSelection(NamedTuple):
     group: Level
 
 
-def select_units(fabric: Fabric, selector: Selector) -> Ints | None:
+def select_units(fabric: Inventory, selector: Selector) -> Ints | None:
     """None if the selector does not name units. A path that can name both units and nodes names the units."""
     names = [level.name for level in selector.levels]
     if len(set(names)) < len(names) or not set(names) <= _unit_names(fabric):
@@ -33,7 +33,7 @@ def select_units(fabric: Fabric, selector: Selector) -> Ints | None:
     return units
 
 
-def select_devices(fabric: Fabric, selector: Selector, network: str | None = None) -> Ints:
+def select_devices(fabric: Inventory, selector: Selector, network: str | None = None) -> Ints:
     """Devices in the design's order. A unit stands for the nodes in it. A bare tier name prefers `network`."""
     if (units := select_units(fabric, selector)) is not None:
         inside = np.isin(fabric.enclosing(selector.levels[-1].name)[fabric.devices.unit], units)
@@ -41,11 +41,11 @@ def select_devices(fabric: Fabric, selector: Selector, network: str | None = Non
     return _devices(fabric, selector.levels, network, "")
 
 
-def select_switches(fabric: Fabric, selector: Selector, network: str | None) -> Ints:
+def select_switches(fabric: Inventory, selector: Selector, network: str | None) -> Ints:
     return _devices(fabric, selector.levels, network, "switch")
 
 
-def select_ports(fabric: Fabric, selector: Selector, network: str | None = None) -> PortSelection:
+def select_ports(fabric: Inventory, selector: Selector, network: str | None = None) -> PortSelection:
     *levels, group = selector.levels
     if not levels:
         devices = _devices(fabric, [group], network, "")
@@ -61,7 +61,7 @@ def select_ports(fabric: Fabric, selector: Selector, network: str | None = None)
     return PortSelection(devices, group)
 
 
-def names_devices(fabric: Fabric, selector: Selector) -> bool:
+def names_devices(fabric: Inventory, selector: Selector) -> bool:
     """Whether the selector ends at units or devices, as far as they exist yet, and not at their ports."""
     *outer, last = selector.levels
     return select_units(fabric, selector) is not None or any(
@@ -69,11 +69,11 @@ def names_devices(fabric: Fabric, selector: Selector) -> bool:
     )
 
 
-def _unit_names(fabric: Fabric) -> set[str]:
+def _unit_names(fabric: Inventory) -> set[str]:
     return {kind.name for kind in fabric.unit_kinds}
 
 
-def _could_be(fabric: Fabric, role: Role, outer: Sequence[Level], last: Level) -> bool:
+def _could_be(fabric: Inventory, role: Role, outer: Sequence[Level], last: Level) -> bool:
     if role.name != last.name:
         return False
     network = fabric.networks[role.network].name if role.network >= 0 else None
@@ -86,7 +86,7 @@ def _could_be(fabric: Fabric, role: Role, outer: Sequence[Level], last: Level) -
     )
 
 
-def _devices(fabric: Fabric, levels: Sequence[Level], network: str | None, kind: str, group: str = "") -> Ints:
+def _devices(fabric: Inventory, levels: Sequence[Level], network: str | None, kind: str, group: str = "") -> Ints:
     *outer, last = levels
     if fabric.broken & {level.name for level in levels} and not _is_whole(fabric, outer, last, network):
         raise Fault()
@@ -114,7 +114,7 @@ def _devices(fabric: Fabric, levels: Sequence[Level], network: str | None, kind:
     return devices[_marked(last, int(index.max()))[index]]
 
 
-def _on_streams(fabric: Fabric, switches: Ints, level: Level, size: int) -> Ints:
+def _on_streams(fabric: Inventory, switches: Ints, level: Level, size: int) -> Ints:
     """The switches on the rails, or planes, that a level picks."""
     streams = getattr(fabric.devices, level.name)[switches]
     if len(switches) and not streams.any():
@@ -133,7 +133,7 @@ def _marked(level: Level, size: int) -> Flags:
     return marks
 
 
-def _is_whole(fabric: Fabric, outer: Sequence[Level], last: Level, network: str | None) -> bool:
+def _is_whole(fabric: Inventory, outer: Sequence[Level], last: Level, network: str | None) -> bool:
     """Whether the selector names a tier of a sound network, though a broken one has a tier of that name too."""
     named = {level.name for level in outer} & {known.name for known in fabric.networks} or {network or ""}
     return any(
@@ -142,7 +142,7 @@ def _is_whole(fabric: Fabric, outer: Sequence[Level], last: Level, network: str 
     )
 
 
-def _disambiguated(fabric: Fabric, roles: list[Role], last: Level, network: str | None, group: str) -> list[Role]:
+def _disambiguated(fabric: Inventory, roles: list[Role], last: Level, network: str | None, group: str) -> list[Role]:
     if group and len(roles) > 1:
         roles = [r for r in roles if r.count and group in fabric.model_of(r.start).groups] or roles
     if nodes := [role for role in roles if role.network < 0]:
@@ -154,7 +154,7 @@ def _disambiguated(fabric: Fabric, roles: list[Role], last: Level, network: str 
     return roles
 
 
-def _within(fabric: Fabric, level: Level) -> Flags:
+def _within(fabric: Inventory, level: Level) -> Flags:
     """For each unit, whether it is or lies in one that the level picks."""
     enclosing = fabric.enclosing(level.name)
     if not level.ranges:
@@ -164,7 +164,7 @@ def _within(fabric: Fabric, level: Level) -> Flags:
     return inside
 
 
-def _unknown(fabric: Fabric, levels: Sequence[Level], kind: str) -> Fault:
+def _unknown(fabric: Inventory, levels: Sequence[Level], kind: str) -> Fault:
     if "*" in fabric.broken:
         return Fault()
     *outer, last = levels

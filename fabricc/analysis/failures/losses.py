@@ -9,7 +9,6 @@ from fabricc.analysis.failures.spans import Spans
 from fabricc.analysis.power import FEEDS, racks_lost_with_feed
 from fabricc.analysis.switch_graph import SwitchGraph
 from fabricc.ir.arrays import Flags, Ints, expand, factorize
-from fabricc.ir.identity import cable_ids
 from fabricc.ir.idioms import starts_of, value_at
 from fabricc.ir.tables import Legs, Links
 
@@ -92,7 +91,7 @@ def cables(network: SwitchGraph) -> Losses:
     cable = fabric.legs.cable[legs]
     case, first = factorize(cable)
     role = fabric.devices.role[fabric.links.b_device[link[first]]]
-    return Losses(role, _each(case, link), lambda case: cable_ids(fabric, cable[first[[case]]])[0])
+    return Losses(role, _each(case, link), lambda case: fabric.cable_ids_of(cable[first[[case]]])[0])
 
 
 def _devices(network: SwitchGraph, ends: _Ends, is_wanted: Flags) -> Losses:

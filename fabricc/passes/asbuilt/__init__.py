@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING
 
 from fabricc.diagnostics import Log
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.stages import Shaped
 
 if TYPE_CHECKING:
     from fabricc.passes.asbuilt.listed_cables import ListedCables
 
 
-def add_asbuilt(fabric: Fabric, log: Log) -> "tuple[Fabric, ListedCables | None]":
+def add_asbuilt(fabric: Shaped, log: Log) -> "tuple[Shaped, ListedCables | None]":
     """Runs once the declared nodes are placed. The cables that it returns are for `add_asbuilt_cables`."""
     if not fabric.design.asbuilt:
         return fabric, None

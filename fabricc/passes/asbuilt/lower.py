@@ -18,9 +18,9 @@ from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, read_cabling, read_devices
 from fabricc.inputs.sheet import read_sheets, read_table
 from fabricc.ir.arrays import Ints, distinct, shared
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Ports
 from fabricc.ir.records import Role, RoleKind, Rule
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import Devices, Edges, LinkKind
 from fabricc.passes.asbuilt.listed_cables import ListedCables
 from fabricc.passes.asbuilt.models import fit_models
@@ -32,7 +32,7 @@ _MOST_GROUPS = 2_000  # of networks, or of roles
 _MOST_CITED = 20
 
 
-def add_tables(fabric: Fabric, log: Log) -> tuple[Fabric, ListedCables | None]:
+def add_tables(fabric: Shaped, log: Log) -> tuple[Shaped, ListedCables | None]:
     span, known = fabric.design.asbuilt[0].span, KnownModels(fabric.design.catalog)
     cabling = _read(fabric, log)
     site = infer_installation(cabling, known, log)
@@ -64,7 +64,7 @@ def add_tables(fabric: Fabric, log: Log) -> tuple[Fabric, ListedCables | None]:
     return recognise_devices(_with_rails(fabric)), ListedCables(pieces.wires, piece_ends, ends[owners])
 
 
-def _read(fabric: Fabric, log: Log) -> Cabling:
+def _read(fabric: Shaped, log: Log) -> Cabling:
     cabling, found = Cabling(), Log()
     for tables in fabric.design.asbuilt:
         try:
@@ -86,7 +86,7 @@ def _refuse_many(count: int, noun: str, span: Span) -> None:
         raise Fault(error("limit", f"the tables have {count:,} {noun}, past the limit of {_MOST_GROUPS:,}", span))
 
 
-def _add_networks(fabric: Fabric, site: Installation, found: dict[str, str], span: Span) -> Fabric:
+def _add_networks(fabric: Shaped, site: Installation, found: dict[str, str], span: Span) -> Shaped:
     """A `network` statement gives the protocol, and a speed for the links that state none."""
     networks = {network.name: network for network in fabric.networks}
     _refuse_many(len(found), "networks", span)
@@ -100,8 +100,8 @@ def _add_networks(fabric: Fabric, site: Installation, found: dict[str, str], spa
 
 
 def _add_devices(
-    fabric: Fabric, site: Installation, models: list[int], racks: list[int], span: Span
-) -> tuple[Fabric, Ints]:
+    fabric: Shaped, site: Installation, models: list[int], racks: list[int], span: Span
+) -> tuple[Shaped, Ints]:
     """Also returns the row of each of the site's devices."""
     numbers = {"": -1} | {network.name: index for index, network in enumerate(fabric.networks)}
     members: dict[tuple[int, int, str, str], list[int]] = defaultdict(list)
@@ -120,8 +120,10 @@ def _add_devices(
         index += range(1, len(devices) + 1)
         where = fabric.networks[network].span if network >= 0 else span
         start = len(fabric.devices) + len(order)
-        roles.append(Role(name, kind, start, len(devices), where, network, level, imported=True))
-        order += sorted(devices, key=lambda device: natural(site.devices[device].name))
+        devices.sort(key=lambda device: natural(site.devices[device].name))
+        names = tuple(site.devices[device].name for device in devices)
+        roles.append(Role(name, kind, start, len(devices), where, network, level, imported=True, given_names=names))
+        order += devices
     added = Devices.of(
         len(order),
         role=role_of,
@@ -130,14 +132,13 @@ def _add_devices(
         rack=[racks[device] for device in order],
         u=[site.devices[device].u if racks[device] >= 0 else 0 for device in order],
     )
-    names = [*fabric.names, *[""] * (len(fabric.devices) - len(fabric.names)), *(site.devices[d].name for d in order)]
-    grown = replace(fabric, roles=tuple(roles), devices=fabric.devices + added, names=names)
+    grown = replace(fabric, roles=tuple(roles), devices=fabric.devices + added)
     if grown.first_cage[-1] > limits.CAGES:
         raise Fault(error("limit", f"the tables have more than the limit of {limits.CAGES:,} ports", span))
     return grown, np.argsort(order) + len(fabric.devices)
 
 
-def _add_links(fabric: Fabric, site: Installation, rows: Ints, span: Span, log: Log) -> Fabric:
+def _add_links(fabric: Shaped, site: Installation, rows: Ints, span: Span, log: Log) -> Shaped:
     numbers = {network.name: index for index, network in enumerate(fabric.networks)}
     devices, ports = rows[:, :2], rows[:, 2:]
     network = np.array([numbers[wire.network] for wire in site.wires], np.int64)
@@ -164,7 +165,7 @@ def _add_links(fabric: Fabric, site: Installation, rows: Ints, span: Span, log: 
     return replace(fabric, rules=tuple(rules), edges=fabric.edges + edges)
 
 
-def _kinds(fabric: Fabric, site: Installation, network: Ints, a: Ints, b: Ints) -> Any:
+def _kinds(fabric: Shaped, site: Installation, network: Ints, a: Ints, b: Ints) -> Any:
     lower, upper = (np.where(fabric.switch_networks[end] == network, fabric.levels[end], 0) for end in (a, b))
     cases = {
         LinkKind.INTERNAL: np.array([site.is_internal(link) for link in range(len(a))], np.bool_),
@@ -175,7 +176,7 @@ def _kinds(fabric: Fabric, site: Installation, network: Ints, a: Ints, b: Ints) 
     return np.select(list(cases.values()), list(cases), LinkKind.HAND)
 
 
-def _speeds(fabric: Fabric, site: Installation, network: Ints, ports: Ints, log: Log) -> Any:
+def _speeds(fabric: Shaped, site: Installation, network: Ints, ports: Ints, log: Log) -> Any:
     """As stated; or else the network's `speed`; or else what the catalogue gives for the slower port."""
     gbps = np.array([wire.gbps for wire in site.wires], np.float64)
     gbps = np.where(gbps > 0, gbps, np.array([each.speed or 0 for each in fabric.networks])[network])
@@ -190,13 +191,13 @@ def _speeds(fabric: Fabric, site: Installation, network: Ints, ports: Ints, log:
     return gbps
 
 
-def _refuse_set_models(fabric: Fabric, rows: Ints) -> None:
+def _refuse_set_models(fabric: Shaped, rows: Ints) -> None:
     if (override := governing(fabric, "model", Log())[rows].max()) >= 0:
         message, span = "`set` cannot change the model of an imported device", fabric.design.overrides[override].span
         raise Fault(error("invalid-value", message, span, help="fill in `model` in the table of devices"))
 
 
-def _with_rails(fabric: Fabric) -> Fabric:
+def _with_rails(fabric: Shaped) -> Shaped:
     """A switch is on a rail or plane if all below it is."""
     links, size = fabric.edges, len(fabric.devices)
     climbs = np.flatnonzero((links.kind == LinkKind.HAND) & (fabric.levels[links.b_device] > 0))

@@ -8,13 +8,13 @@ from fabricc.design.hardware import RackType
 from fabricc.diagnostics import Span
 from fabricc.diagnostics.words import natural
 from fabricc.inputs.cabling.records import Equipment
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Racks
+from fabricc.ir.stages import Shaped
 
 _IN_A_ROW = 20
 
 
-def add_racks(fabric: Fabric, records: list[Equipment], span: Span) -> tuple[Fabric, list[int]]:
+def add_racks(fabric: Shaped, records: list[Equipment], span: Span) -> tuple[Shaped, list[int]]:
     """Each device's rack, or -1. A rack that no `hall` declares is added, at its stated position or in name order."""
     site, floor = fabric.site, fabric.design.floor
     default = fabric.design.catalog.find(RackType, "rack_type", floor.rack or "RACK", span)

@@ -7,7 +7,6 @@ import numpy as np
 from fabricc.inputs.lock import UNNAMED
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
-from fabricc.ir.identity import cable_ids
 
 
 def ids_under_lock(fabric: Fabric, kept_leg: Ints) -> dict[int, str]:
@@ -16,7 +15,7 @@ def ids_under_lock(fabric: Fabric, kept_leg: Ints) -> dict[int, str]:
     used = {name.upper() for name in (*lock.columns["cable"].texts, *lock.retired)}
     ours = np.flatnonzero(~fabric.imported_links[fabric.cables.link])
     ids = dict(fabric.fixed_cable_ids)
-    for cable, leg, usual in zip(ours.tolist(), kept_leg[ours].tolist(), cable_ids(fabric, ours), strict=True):
+    for cable, leg, usual in zip(ours.tolist(), kept_leg[ours].tolist(), fabric.cable_ids_of(ours), strict=True):
         name = lock.legs[leg].cable if leg >= 0 else UNNAMED
         if name.startswith(UNNAMED):
             name = unused_id(usual, used)

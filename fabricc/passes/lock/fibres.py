@@ -6,15 +6,15 @@ from itertools import count
 import numpy as np
 
 from fabricc.ir.arrays import Ints, groups, rank_within
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, value_at
+from fabricc.ir.stages import Routed
 from fabricc.passes.lock.issued import located
 from fabricc.passes.media.stretches import Stretches
 
 Fibre = tuple[int, int]  # a trunk, and a fibre in it from 0
 
 
-def trunk_fibres(fabric: Fabric, stretches: Stretches, bundle: Ints, fibres_in_trunk: Ints) -> tuple[Ints, Ints]:
+def trunk_fibres(fabric: Routed, stretches: Stretches, bundle: Ints, fibres_in_trunk: Ints) -> tuple[Ints, Ints]:
     """For each stretch, its trunk in its bundle and its fibre in that, both from 0."""
     trunk, fibre = np.divmod(rank_within(bundle), fibres_in_trunk)
     lock = fabric.pins.lock

@@ -6,8 +6,8 @@ import numpy as np
 
 from fabricc.inputs.lock import KINDS
 from fabricc.ir.arrays import Ints, distinct, factorize
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import value_at
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.tables import LinkKind, Table, column
 
 KIND_OF_WORD = dict(
@@ -28,7 +28,7 @@ class Issued(Table):
     b_in_lock: Ints = column(np.int64)  # end b's row among the lock's devices
 
 
-def current_devices(fabric: Fabric) -> Ints:
+def current_devices(fabric: Inventory) -> Ints:
     """For each device of the lock, its row in the Fabric; -1 if it is gone, or is not made yet."""
     in_lock = fabric.devices.in_lock
     recognised = np.flatnonzero(in_lock >= 0)
@@ -37,7 +37,7 @@ def current_devices(fabric: Fabric) -> Ints:
     return devices
 
 
-def issued_legs(fabric: Fabric) -> Issued:
+def issued_legs(fabric: Inventory) -> Issued:
     lock = fabric.pins.lock
     (a_device, a_port), (b_device, b_port) = located(fabric, "a"), located(fabric, "b")
     return Issued.of(
@@ -52,13 +52,13 @@ def issued_legs(fabric: Fabric) -> Issued:
     )
 
 
-def issued_links(fabric: Fabric, *kinds: LinkKind) -> Issued:
+def issued_links(fabric: Inventory, *kinds: LinkKind) -> Issued:
     """One row for each link of these kinds, however many cables it passes through."""
     legs = issued_legs(fabric)
     return legs.take((legs.segment <= 1) & np.isin(legs.kind, kinds))
 
 
-def pinned_links(fabric: Fabric, *kinds: LinkKind) -> Issued:
+def pinned_links(fabric: Inventory, *kinds: LinkKind) -> Issued:
     """The issued links of these kinds whose switches and ports are to be kept."""
     links, pins = issued_links(fabric, *kinds), fabric.pins
     if not pins.rewired:
@@ -67,7 +67,7 @@ def pinned_links(fabric: Fabric, *kinds: LinkKind) -> Issued:
     return links.take(~is_rewired[links.b_in_lock])
 
 
-def located(fabric: Fabric, end: str) -> tuple[Ints, Ints]:
+def located(fabric: Inventory, end: str) -> tuple[Ints, Ints]:
     """The device and port at one end of each of the lock's legs. `end` is one of the lock's `ENDS`."""
     lock = fabric.pins.lock
     device = value_at(current_devices(fabric), lock.ends[end])
@@ -85,7 +85,7 @@ def located(fabric: Fabric, end: str) -> tuple[Ints, Ints]:
     return device, port
 
 
-def port_names(fabric: Fabric) -> list[str]:
+def port_names(fabric: Inventory) -> list[str]:
     """`data[17]:1/2` is the first of two ports in cage 17 of `data`, whatever the faceplate is made to say.
 
     A device that is imported or outside the design has no shape but its labels, so they name its ports.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import value_at
+from fabricc.ir.stages import Routed
 from fabricc.ir.tables import LengthSource
 from fabricc.passes.lock.issued import Issued, issued_legs, located
 from fabricc.passes.lock.pairing import Pairing
@@ -38,7 +38,7 @@ class Match(NamedTuple):
     is_relocated: Flags
 
 
-def match_legs(fabric: Fabric, stretches: Stretches) -> Match:
+def match_legs(fabric: Routed, stretches: Stretches) -> Match:
     issued = issued_legs(fabric)
     a_plugs = _plugs(fabric, "a_panel", Plugs(issued.a_device, issued.a_port))
     b_plugs = _plugs(fabric, "b_panel", Plugs(issued.b_device, issued.b_port))
@@ -70,7 +70,7 @@ def is_long_enough(length: Floats, route: Floats, source: Ints, is_disturbed: Fl
     return long_enough
 
 
-def _plugs(fabric: Fabric, panel_column: str, link_end: Plugs) -> Plugs:
+def _plugs(fabric: Routed, panel_column: str, link_end: Plugs) -> Plugs:
     """A leg ends at a panel if it names one, and else where its link does."""
     at_panel = fabric.pins.lock.ends[panel_column] >= 0
     if not at_panel.any():
@@ -79,7 +79,7 @@ def _plugs(fabric: Fabric, panel_column: str, link_end: Plugs) -> Plugs:
     return Plugs(np.where(at_panel, panel, link_end.device), np.where(at_panel, panel_port, link_end.port))
 
 
-def _pair_moved(fabric: Fabric, stretches: Stretches, issued: Issued, pairing: Pairing) -> None:
+def _pair_moved(fabric: Routed, stretches: Stretches, issued: Issued, pairing: Pairing) -> None:
     """Pairs what is left by the ends of its link, ever more loosely."""
     links = fabric.links.take(stretches.link)
     # A trunk belongs to its panels, not to the links that pass through it.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, factorize, largest
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import value_at
 from fabricc.ir.records import Part
+from fabricc.ir.stages import Routed
 from fabricc.passes.lock.legs import Match, is_long_enough, match_legs
 from fabricc.passes.lock.part_names import generic_connectors, links_in_plug, split_in
 from fabricc.passes.media.joints import ANY_MAKER, End, Joint
@@ -29,7 +29,7 @@ class _Module(NamedTuple):
     model: str  # of the device that it was in
 
 
-def with_pins(fabric: Fabric, needs: Needs, products: Products) -> Needs:
+def with_pins(fabric: Routed, needs: Needs, products: Products) -> Needs:
     """The same needs, with joints that also say which issued parts can stay."""
     lock = fabric.pins.lock
     if not lock.legs or not fabric.pins.parts:
@@ -61,7 +61,7 @@ def with_pins(fabric: Fabric, needs: Needs, products: Products) -> Needs:
     return Needs(joints, joint_of_link, needs.runs, issued_lengths)
 
 
-def _issued_lengths(fabric: Fabric, stretches: Stretches, match: Match) -> Floats:
+def _issued_lengths(fabric: Routed, stretches: Stretches, match: Match) -> Floats:
     """As in `Needs`."""
     covers = is_long_enough(match.issued_length, stretches.route, stretches.source, match.is_disturbed)
     covers &= (match.issued_length > 0) & (match.issued_segment == stretches.segment)
@@ -70,7 +70,7 @@ def _issued_lengths(fabric: Fabric, stretches: Stretches, match: Match) -> Float
     return lengths
 
 
-def _modules(fabric: Fabric, stretches: Stretches, match: Match) -> tuple[list[_Module], Ints]:
+def _modules(fabric: Routed, stretches: Stretches, match: Match) -> tuple[list[_Module], Ints]:
     """The distinct issued modules, and for each cage the one that it holds, or -1.
 
     That is the module of a cable that stays in the cage; or else of one that moves in; or else the one left there.
@@ -106,7 +106,7 @@ def _modules(fabric: Fabric, stretches: Stretches, match: Match) -> tuple[list[_
 
 
 def _ends(
-    fabric: Fabric,
+    fabric: Routed,
     needs: Needs,
     products: Products,
     rows: Ints,
@@ -136,7 +136,7 @@ def _ends(
     return ends + [end._replace(pinned=None) for end in ends], a_end, b_end
 
 
-def _with_module(fabric: Fabric, products: Products, joint: Joint, end: End, issued: _Module | None) -> End:
+def _with_module(fabric: Routed, products: Products, joint: Joint, end: End, issued: _Module | None) -> End:
     """A new module in a switch is its own maker's. A host takes any maker's, whatever switch it faces."""
     model = fabric.models[end.mode.model]
     end = end._replace(maker=model.vendor if model.kind == "switch" else ANY_MAKER)

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory, Stage
 from fabricc.ir.records import Role
 from fabricc.passes.lock.issued import current_devices
 
 _INDEX = re.compile(r"\[([^\]]*)\]")
 
 
-def recognise_devices(fabric: Fabric) -> Fabric:
+def recognise_devices(fabric: Stage) -> Stage:
     """By identity, such as `su[2].dgx[5]`. It is called whenever devices have been added."""
     issued = fabric.pins.lock.devices
     awaited = {issued[row].device: row for row in np.flatnonzero(current_devices(fabric) < 0).tolist()}
@@ -26,7 +26,7 @@ def recognise_devices(fabric: Fabric) -> Fabric:
     return recognised_as(fabric, found)
 
 
-def recognised_as(fabric: Fabric, row_in_lock: Mapping[int, int]) -> Fabric:
+def recognised_as(fabric: Stage, row_in_lock: Mapping[int, int]) -> Stage:
     """`row_in_lock` is by device."""
     if not row_in_lock:
         return fabric
@@ -35,7 +35,7 @@ def recognised_as(fabric: Fabric, row_in_lock: Mapping[int, int]) -> Fabric:
     return replace(fabric, devices=fabric.devices.changed(in_lock=in_lock))
 
 
-def recognise_nodes(fabric: Fabric) -> Fabric:
+def recognise_nodes(fabric: Stage) -> Stage:
     """Nodes whose declaration has a new name, or has been put into other units, are still the same nodes.
 
     A declaration goes by its path, such as `su.dgx`. One that is gone from the design has become a new one of the same
@@ -68,7 +68,7 @@ def recognise_nodes(fabric: Fabric) -> Fabric:
     return recognised_as(fabric, found)
 
 
-def _pair_nodes(fabric: Fabric, role: Role, rows_in_lock: list[int]) -> dict[int, int]:
+def _pair_nodes(fabric: Inventory, role: Role, rows_in_lock: list[int]) -> dict[int, int]:
     """By their indices if all of those are still there, and else in order."""
     device_at = {_indices(fabric.identities[device]): device for device in role.devices.tolist()}
     issued = fabric.pins.lock.devices

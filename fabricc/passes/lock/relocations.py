@@ -7,8 +7,8 @@ import numpy as np
 from fabricc.diagnostics import words
 from fabricc.inputs.lock import Device
 from fabricc.ir.arrays import Flags
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Breach
+from fabricc.ir.stages import Named, Placed
 from fabricc.passes.lock.issued import current_devices
 
 Place = tuple[str, int, int, int]  # hall, row, position and U
@@ -18,7 +18,7 @@ def place_of(device: Device) -> tuple[str, int, int, int]:
     return device.hall, int(device.row), int(device.rack), int(device.u)
 
 
-def place_now(fabric: Fabric, device: int) -> Place | None:
+def place_now(fabric: Placed, device: int) -> Place | None:
     racks = fabric.site.racks
     rack = int(fabric.devices.rack[device])
     if rack < 0:
@@ -27,7 +27,7 @@ def place_now(fabric: Fabric, device: int) -> Place | None:
     return hall, int(racks.row[rack]), int(racks.position[rack]), int(fabric.devices.u[device])
 
 
-def relocated(fabric: Fabric) -> Flags:
+def relocated(fabric: Placed) -> Flags:
     """For each device, whether it was issued in another place. The tables of an imported one are its own record."""
     has_moved = np.zeros(len(fabric.devices), np.bool_)
     for issued, device in zip(fabric.pins.lock.devices, current_devices(fabric).tolist(), strict=True):
@@ -36,7 +36,7 @@ def relocated(fabric: Fabric) -> Flags:
     return has_moved & fabric.devices.built
 
 
-def relocation_breaches(fabric: Fabric, has_moved: Flags) -> Iterator[Breach]:
+def relocation_breaches(fabric: Named, has_moved: Flags) -> Iterator[Breach]:
     issued_as = dict(zip(current_devices(fabric).tolist(), fabric.pins.lock.devices, strict=True))
     for role in fabric.roles:
         moved = role.devices[has_moved[role.rows]].tolist()

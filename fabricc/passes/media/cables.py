@@ -4,7 +4,6 @@ Three hosts are on ports 1, 2 and 4 of a cage that is split four ways, with runs
 share the plug of a DAC splitter, so they are legs 1, 2 and 4 of one cable, which is ordered as 2 m.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,8 @@ from fabricc.ir.arrays import Floats, Ints, distinct, factorize, largest
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, smallest
 from fabricc.ir.records import Part
-from fabricc.ir.tables import Cables, Legs, LengthSource, Modules
+from fabricc.ir.stages import Routed
+from fabricc.ir.tables import CabledLinks, Cables, Legs, LengthSource, Modules
 from fabricc.passes.lock.fibres import trunk_fibres
 from fabricc.passes.media.choose import Choice
 from fabricc.passes.media.stretches import Segment, Stretches, ends_of, stretches_of
@@ -25,11 +25,11 @@ class _Bundling(NamedTuple):
     first_stretch_of_cable: Ints
 
 
-def make_cables(fabric: Fabric, choice: Choice) -> Fabric:
+def make_cables(fabric: Routed, choice: Choice) -> Fabric:
     links = fabric.links
     rows = np.flatnonzero(choice.kit_of_link >= 0)
     if not len(rows):
-        return fabric
+        return fabric.advanced(Fabric, links=links.widened(CabledLinks))
     stretches = stretches_of(fabric, rows)
     cable, leg, first = _bundle(fabric, stretches, choice)
     count = len(first)
@@ -61,9 +61,9 @@ def make_cables(fabric: Fabric, choice: Choice) -> Fabric:
     cable_of_link = np.full(len(links), -1)
     cable_of_link[stretches.link[at_end_a]] = cable[at_end_a]
     modules = _modules(fabric, rows, choice, number_of_part)
-    return replace(
-        fabric,
-        links=links.changed(cable=cable_of_link),
+    return fabric.advanced(
+        Fabric,
+        links=links.widened(CabledLinks, cable=cable_of_link),
         cables=cables,
         legs=legs,
         modules=modules,
@@ -71,7 +71,7 @@ def make_cables(fabric: Fabric, choice: Choice) -> Fabric:
     )
 
 
-def _bundle(fabric: Fabric, stretches: Stretches, choice: Choice) -> _Bundling:
+def _bundle(fabric: Routed, stretches: Stretches, choice: Choice) -> _Bundling:
     """Stretches are one cable if they share the larger of their plugs, or a trunk. The first of them leads it."""
     everyone = np.arange(len(stretches))
     leader = everyone.copy()
@@ -106,7 +106,7 @@ def _bundle(fabric: Fabric, stretches: Stretches, choice: Choice) -> _Bundling:
     return _Bundling(cable_of_leader[leader], leg, np.flatnonzero(leads))
 
 
-def _trunks(fabric: Fabric, stretches: Stretches, choice: Choice) -> tuple[Ints, Ints]:
+def _trunks(fabric: Routed, stretches: Stretches, choice: Choice) -> tuple[Ints, Ints]:
     """Each stretch's trunk and fibre. A bundle of trunks takes a network's fibres of one kind between two racks."""
     kit = choice.kit_of_link[stretches.link]
     kind_of_kit = np.zeros(len(choice.kits), np.int64)
@@ -144,7 +144,7 @@ def _order(
     return part, np.where(np.isfinite(length), length, np.ceil(route))
 
 
-def _modules(fabric: Fabric, rows: Ints, choice: Choice, number_of_part: dict[Part, int]) -> Modules:
+def _modules(fabric: Routed, rows: Ints, choice: Choice, number_of_part: dict[Part, int]) -> Modules:
     links = fabric.links if len(rows) == len(fabric.links) else fabric.links.take(rows)
     kit = choice.kit_of_link[rows]
     used_kits = distinct(kit)

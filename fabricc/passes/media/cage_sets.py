@@ -9,14 +9,14 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints, components, factorize
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.stages import Routed
 from fabricc.passes.media.candidates import Fit
 
 
 class CageSets:
     """Columns are by link of the Fabric, and pairs of them are for end a and end b."""
 
-    def __init__(self, fabric: Fabric, rows: Ints) -> None:
+    def __init__(self, fabric: Routed, rows: Ints) -> None:
         """`rows` are the links that take cables."""
         links = fabric.links
         self.cages = fabric.cages(links.a_device, links.a_port), fabric.cages(links.b_device, links.b_port)

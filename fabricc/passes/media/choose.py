@@ -14,8 +14,8 @@ import numpy as np
 from fabricc.design.floor import Floor
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import EPSILON, Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
+from fabricc.ir.stages import Routed
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.parts import with_pins
 from fabricc.passes.media.cage_sets import CageSets
@@ -41,7 +41,7 @@ class _Reach(Enum):
     IGNORED = auto()
 
 
-def choose_media(fabric: Fabric, log: Log) -> Choice:
+def choose_media(fabric: Routed, log: Log) -> Choice:
     links = fabric.links
     choice = Choice([], np.full(len(links), -1, np.int32))
     rows = np.flatnonzero(~fabric.imported_links & (links.kind != LinkKind.INTERNAL))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import Floats, Ints, factorize, groups
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.stages import Routed
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.media.joints import End, Joint
 
@@ -27,7 +27,7 @@ class Needs(NamedTuple):
                 yield joint, rows[members]
 
 
-def needs_of(fabric: Fabric, rows: Ints) -> Needs:
+def needs_of(fabric: Routed, rows: Ints) -> Needs:
     """`rows` are the links that take cables."""
     links = fabric.links
     patches = fabric.site.patches
@@ -45,7 +45,7 @@ def needs_of(fabric: Fabric, rows: Ints) -> Needs:
     return Needs(joints, joint_of_link, runs)
 
 
-def _joint(fabric: Fabric, link: int, trunk: int) -> Joint:
+def _joint(fabric: Routed, link: int, trunk: int) -> Joint:
     links = fabric.links
     a_mode = fabric.ports.mode_of(int(links.a_port[link]))
     b_mode = fabric.ports.mode_of(int(links.b_port[link]))

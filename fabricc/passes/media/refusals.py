@@ -7,15 +7,15 @@ import numpy as np
 from fabricc.design.floor import Floor, Trunk
 from fabricc.diagnostics import Diagnostic, Log, Span, error, warning, words
 from fabricc.ir.arrays import Flags
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Rule
+from fabricc.ir.stages import Routed
 from fabricc.passes.media.candidates import Candidate, in_order
 from fabricc.passes.media.joints import Joint
 from fabricc.passes.media.kits import kit_of
 from fabricc.passes.media.needs import Needs
 
 
-def report_joints(fabric: Fabric, needs: Needs, candidates: Sequence[Candidate], is_served: Flags, log: Log) -> None:
+def report_joints(fabric: Routed, needs: Needs, candidates: Sequence[Candidate], is_served: Flags, log: Log) -> None:
     links = fabric.links
     refusal_at: dict[Span | None, Diagnostic] = {}
     for number, rows in needs.by_joint(np.flatnonzero(needs.joint_of_link >= 0)):

@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 
 from fabricc.ir.arrays import Floats, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by
+from fabricc.ir.stages import Routed
 from fabricc.ir.tables import Legs, LengthSource, Links, Table, column
 
 _ENDS = ("a_device", "a_port", "b_device", "b_port")
@@ -44,7 +44,7 @@ def ends_of(table: Links | Legs | Stretches, rows: Ints | slice = slice(None)) -
     return {name: getattr(table, name)[rows] for name in _ENDS}
 
 
-def stretches_of(fabric: Fabric, rows: Ints) -> Stretches:
+def stretches_of(fabric: Routed, rows: Ints) -> Stretches:
     """Those of the links `rows`, in order of link and segment."""
     links = fabric.links if len(rows) == len(fabric.links) else fabric.links.take(rows)
     whole = Stretches.of(len(rows), link=rows, route=links.route, source=links.source, **ends_of(links))

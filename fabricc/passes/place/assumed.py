@@ -8,8 +8,8 @@ import numpy as np
 from fabricc.design.floor import Hall
 from fabricc.diagnostics import Log, limits, note
 from fabricc.ir.arrays import Flags
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.bays import Bays, extent_of
 from fabricc.passes.place.pins import issued_devices
 from fabricc.passes.place.room import Room
@@ -22,7 +22,7 @@ _LONGEST_ISSUED_SIDE = 700
 _LARGEST_ISSUED_AREA = 200_000
 
 
-def assumed_floor(fabric: Fabric, bays: Bays, log: Log) -> Site:
+def assumed_floor(fabric: Placed, bays: Bays, log: Log) -> Site:
     """One hall, just large enough for the bays and for what is issued."""
     message = "the design has no `hall`, so the floor and its lengths are assumed"
     way_out = "describe the floor, like `hall a { rows 4; racks 10 }`, before ordering cables"
@@ -46,7 +46,7 @@ def can_grow(site: Site) -> bool:
     return site.assumed and len(site.racks) == site.trays.size
 
 
-def with_more_rows(room: Room, needs_a_rack: Flags, log: Log) -> Fabric | None:
+def with_more_rows(room: Room, needs_a_rack: Flags, log: Log) -> Site | None:
     """An assumed floor that was too small gets more rows at its end, so that its racks keep their numbers."""
     fabric = room.fabric
     site = fabric.site
@@ -58,5 +58,4 @@ def with_more_rows(room: Room, needs_a_rack: Flags, log: Log) -> Fabric | None:
     hall = hall.model_copy(update={"rows": hall.rows + more_rows})
     larger = with_trays(fabric.design, lay_out(fabric.design, [hall], site.rack_types, log), log)
     new_racks = larger.racks.take(np.arange(len(site.racks), len(larger.racks)))
-    site = replace(site, halls=(hall,), racks=site.racks + new_racks, rack_names=larger.rack_names, trays=larger.trays)
-    return replace(fabric, site=site)
+    return replace(site, halls=(hall,), racks=site.racks + new_racks, rack_names=larger.rack_names, trays=larger.trays)

@@ -15,9 +15,9 @@ import numpy as np
 
 from fabricc.design.floor import Hall
 from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site
 from fabricc.ir.idioms import divide_up, run_numbers, run_starts, value_at
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.demand import Demand
 
 # In racks of nodes.
@@ -62,7 +62,7 @@ class Bays(NamedTuple):
         return int(self.bay_of_rackful.max(initial=0)) + 1 + self.empty
 
 
-def form_bays(fabric: Fabric, demand: Demand, nodes: Ints, rackful_of_node: Ints, longest_row: int) -> Bays:
+def form_bays(fabric: Placed, demand: Demand, nodes: Ints, rackful_of_node: Ints, longest_row: int) -> Bays:
     """A bay holds the smallest unit that has enough racks for one, or an even part of it, or several small units."""
     # These are by rackful. A stretch is the adjacent rackfuls of one block.
     unit = fabric.devices.unit[nodes[run_starts(rackful_of_node)]]
@@ -90,7 +90,7 @@ def form_bays(fabric: Fabric, demand: Demand, nodes: Ints, rackful_of_node: Ints
     return Bays(bay, rank_in_bay, most, leaves, spare, float(demand.core.sum()))
 
 
-def _blocks(fabric: Fabric, unit_of_rackful: Ints) -> tuple[Ints, Ints]:
+def _blocks(fabric: Placed, unit_of_rackful: Ints) -> tuple[Ints, Ints]:
     """For each rackful, the smallest unit round it that fills a bay, or 0; and the size of the largest too small."""
     parent_of_unit = np.maximum(fabric.units.parent, 0)
     racks_in_unit = np.zeros(len(parent_of_unit), np.int64)

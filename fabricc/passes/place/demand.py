@@ -15,8 +15,8 @@ from fabricc.design.networks import Network, Tier
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import is_physical
+from fabricc.ir.stages import Placed
 from fabricc.passes.order import stack_of
 from fabricc.passes.place.needs import HEIGHT, HIGHEST_U, ROUNDING, how_many, needs_of
 from fabricc.passes.place.room import Room
@@ -42,14 +42,14 @@ def names_tier(selector: Selector, network: Network, tier: Tier) -> bool:
     return selector.levels[-1].name == tier.role and (not outer or network.name in outer or tier.role in outer)
 
 
-def trunk_of(fabric: Fabric, network: Network, tier: Tier) -> Trunk | None:
+def trunk_of(fabric: Placed, network: Network, tier: Tier) -> Trunk | None:
     for trunk in fabric.design.floor.trunks:
         if any(names_tier(selector, network, tier) for selector in trunk.tiers):
             return trunk
     return None
 
 
-def panel_share(fabric: Fabric, trunk: Trunk) -> float:
+def panel_share(fabric: Placed, trunk: Trunk) -> float:
     """The rack units that one link takes on the trunk's panels; none if these were refused."""
     with suppress(Fault):
         panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.span)
@@ -61,7 +61,7 @@ def panel_share(fabric: Fabric, trunk: Trunk) -> float:
 class Demand:
     """For each node, in racks: `leaves` beside it, `spines` somewhere in its unit, and `core` for the whole design."""
 
-    def __init__(self, fabric: Fabric) -> None:
+    def __init__(self, fabric: Placed) -> None:
         self._fabric = fabric
         self.leaves, self.spines, self.core, self.panel_height = np.zeros((4, len(fabric.devices)))
         self._tops: list[_TopOfRack] = []

@@ -9,11 +9,12 @@ import numpy as np
 
 from fabricc.diagnostics import Log, error
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.records import Role
-from fabricc.ir.tables import LinkKind
+from fabricc.ir.stages import OnFloor, Placed, Shaped
+from fabricc.ir.tables import Edges, LinkKind
 from fabricc.passes.place.assumed import assumed_floor, with_more_rows
 from fabricc.passes.place.booking import book_pins
 from fabricc.passes.place.demand import Demand
@@ -26,12 +27,12 @@ from fabricc.passes.place.shortage import no_room
 from fabricc.passes.place.site import check_rack_names, lay_out, rack_types, with_places, with_trays
 
 
-def place_nodes(fabric: Fabric, log: Log) -> Fabric:
-    design = fabric.design
+def place_nodes(inventory: Inventory, log: Log) -> Placed:
+    design = inventory.design
     site = lay_out(design, design.floor.halls, rack_types(design, log), log)
     site = with_rack_sheets(design, site, log)
     usual_type = int(np.bincount(site.racks.usual_type, minlength=1).argmax())  # before any `place` has its say
-    fabric = _with_site(fabric, site, log)
+    fabric = _with_site(inventory, site, log)
     if not len(fabric.devices) and not any(network.tiers for network in fabric.networks):
         _report_idle_sheets(fabric, log)
         return fabric
@@ -50,11 +51,11 @@ def place_nodes(fabric: Fabric, log: Log) -> Fabric:
         place_appliances(room, plan, is_refused)
         larger = with_more_rows(room, is_due & ~is_refused, log)
         if not larger:
-            return _finish(room, is_due, is_refused, log)
-        fabric = larger
+            return _finish(fabric, room, is_due, is_refused, log)
+        fabric = replace(fabric, site=larger)
 
 
-def place_switches(fabric: Fabric, network: int, log: Log) -> Fabric:
+def place_switches(fabric: Shaped, network: int, log: Log) -> Shaped:
     roles = [role for role in fabric.roles if role.network == network and role.count and not role.imported]
     if not roles:
         return fabric
@@ -70,17 +71,16 @@ def place_switches(fabric: Fabric, network: int, log: Log) -> Fabric:
         room.claim_listed()
         for role in sorted(roles, key=lambda role: role.level):
             if len(room.waiting(role.devices)) and not is_refused[role.rows].any():
-                switch, rack = _racks_below(room, role)
+                switch, rack = _racks_below(fabric.edges, room, role)
                 place_role(room, role, switch, rack, leave_room=more_leaves_to_come and role.level > 1)
         larger = with_more_rows(room, is_due & ~is_refused, log)
         if not larger:
-            return _finish(room, is_due, is_refused, log)
-        fabric = larger
+            return _finish(fabric, room, is_due, is_refused, log)
+        fabric = replace(fabric, site=larger)
 
 
-def _racks_below(room: Room, role: Role) -> tuple[Ints, Ints]:
+def _racks_below(edges: Edges, room: Room, role: Role) -> tuple[Ints, Ints]:
     """For each downlink of a tier that ends on the floor: its switch, counted from 0, and the rack that it goes to."""
-    edges = room.fabric.edges
     at_tier = (edges.b_device >= role.start) & (edges.b_device < role.start + role.count)
     is_downlink = at_tier & (edges.kind == LinkKind.TIER)
     switch = edges.b_device[is_downlink] - role.start
@@ -89,7 +89,7 @@ def _racks_below(room: Room, role: Role) -> tuple[Ints, Ints]:
     return switch[on_floor], rack[on_floor]
 
 
-def _with_site(fabric: Fabric, site: Site, log: Log) -> Fabric:
+def _with_site(fabric: Inventory, site: Site, log: Log) -> Placed:
     design = fabric.design
     if design.floor.halls:
         check_rack_names(site, log)
@@ -97,10 +97,10 @@ def _with_site(fabric: Fabric, site: Site, log: Log) -> Fabric:
     site = with_trays(design, site, log)
     if site.halls:
         site = with_lengths_and_hosts(design, site, log)
-    return replace(fabric, site=site)
+    return fabric.advanced(Placed, site=site)
 
 
-def _report_idle_sheets(fabric: Fabric, log: Log) -> None:
+def _report_idle_sheets(fabric: Placed, log: Log) -> None:
     """A design that is all `asbuilt` gets no assumed floor."""
     for sheet in fabric.design.floor.sheets:
         if not fabric.site.halls and sheet.keyword != "racks_from":
@@ -108,9 +108,9 @@ def _report_idle_sheets(fabric: Fabric, log: Log) -> None:
             log.add(error("invalid-value", message, sheet.span, help="put it in the `asbuilt` tables"))
 
 
-def _finish(room: Room, is_due: Flags, is_refused: Flags, log: Log) -> Fabric:
+def _finish(fabric: OnFloor, room: Room, is_due: Flags, is_refused: Flags, log: Log) -> OnFloor:
     """Reports what found no room, once for the whole floor."""
-    fabric = room.finished()
+    fabric = room.applied_to(fabric)
     is_homeless = is_due & (room.rack_of_device < 0)
     if not is_homeless.any():
         return fabric

@@ -15,7 +15,7 @@ from fabricc.design.hardware import Model
 from fabricc.design.networks import Network, Tier
 from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import Ints
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.demand import names_tier
 from fabricc.passes.place.needs import HIGHEST_U, LIMITS, needs_of, units_mask
 from fabricc.passes.place.pins import Pin, network_of, role_of
@@ -28,7 +28,7 @@ _TALLEST = 1000  # U
 class LaterTier:
     """A tier of a network that is not sized yet, and the `place`s that name it, with their racks."""
 
-    def __init__(self, fabric: Fabric, network: Network, tier: Tier) -> None:
+    def __init__(self, fabric: Placed, network: Network, tier: Tier) -> None:
         self.tier = tier
         self.height = math.ceil(tier.model.height)
         self.places: list[tuple[Placement, Ints]] = []
@@ -43,7 +43,7 @@ class LaterTier:
         return not self.is_placed_whole or any(rack in racks for _, racks in self.places)
 
 
-def later_tiers(fabric: Fabric) -> dict[tuple[str, str], LaterTier]:
+def later_tiers(fabric: Placed) -> dict[tuple[str, str], LaterTier]:
     """By the names of network and tier."""
     sized = {role.network for role in fabric.roles}
     found = {}
@@ -79,7 +79,7 @@ def _stated_units(place: Placement, height: int) -> int:
     return units
 
 
-def sheet_units(fabric: Fabric) -> dict[int, int]:
+def sheet_units(fabric: Placed) -> dict[int, int]:
     """The racks that a sheet gives to later switches, each with a mask of the rack units that it states there."""
     tiers = later_tiers(fabric) if fabric.site.hosts else {}
     units_in_rack: dict[int, int] = {}
@@ -91,7 +91,7 @@ def sheet_units(fabric: Fabric) -> dict[int, int]:
     return units_in_rack
 
 
-def newly_stated_units(fabric: Fabric, to_come: list[Pin]) -> dict[int, int]:
+def newly_stated_units(fabric: Placed, to_come: list[Pin]) -> dict[int, int]:
     """The racks of each `place` of later switches that no issued one obeys, each with the U that it states, or 0."""
     units_in_rack: dict[int, int] = {}
     for key, later in later_tiers(fabric).items():
@@ -104,7 +104,7 @@ def newly_stated_units(fabric: Fabric, to_come: list[Pin]) -> dict[int, int]:
     return units_in_rack
 
 
-def holds_for(fabric: Fabric, to_come: list[Pin], system_racks: set[int]) -> list[Hold]:
+def holds_for(fabric: Placed, to_come: list[Pin], system_racks: set[int]) -> list[Hold]:
     """`system_racks` were issued to rack-scale systems."""
     tiers = later_tiers(fabric)
     holds = []
@@ -128,7 +128,7 @@ def _tier_of(pin: Pin) -> tuple[str, str]:
     return network_of(pin.issued.device), role_of(pin.issued.device)
 
 
-def _model_of(fabric: Fabric, pin: Pin, later: LaterTier | None) -> Model | None:
+def _model_of(fabric: Placed, pin: Pin, later: LaterTier | None) -> Model | None:
     """The model that an issued switch will most likely be: its tier's, unless a `set` still names the issued one."""
     issued = pin.issued.model.lower()
     is_set = any((override.model or "").lower() == issued for override in fabric.design.overrides)

@@ -12,10 +12,10 @@ import numpy as np
 
 from fabricc.design.hardware import System
 from fabricc.ir.arrays import Floats, Ints, factorize, groups, shared, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.assumed import can_grow
 from fabricc.passes.place.needs import how_many
 from fabricc.passes.place.room import Room
@@ -42,7 +42,7 @@ class Choice(NamedTuple):
     radius: float  # within which it was found
 
 
-def cell_scope(fabric: Fabric, role: Role) -> str:
+def cell_scope(fabric: Placed, role: Role) -> str:
     """`rack`, `row` or `hall` if each of a tier's switches belongs in one, and else nothing."""
     return next((word for word in ("rack", "row", "hall") if word in role.scope and is_physical(fabric, word)), "")
 

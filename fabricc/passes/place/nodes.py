@@ -6,10 +6,10 @@ import numpy as np
 
 from fabricc.diagnostics import limits
 from fabricc.ir.arrays import Flags, Floats, Ints, distinct, largest
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.idioms import smallest
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.bays import Bays, form_bays, stand_racks
 from fabricc.passes.place.demand import Demand
 from fabricc.passes.place.near import place_role
@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     is_appliance: Flags  # by device
 
 
-def plan_nodes(fabric: Fabric, demand: Demand, usual_type: int) -> Plan:
+def plan_nodes(fabric: Placed, demand: Demand, usual_type: int) -> Plan:
     site = fabric.site
     room = Room(fabric, demand.panel_height)
     demand.count_racks(room, usual_type)

@@ -9,8 +9,8 @@ import numpy as np
 
 from fabricc.design.hardware import Model
 from fabricc.ir.arrays import Ints, distinct, rank_within
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows
+from fabricc.ir.stages import Placed, Wired
 from fabricc.passes.lock.issued import issued_legs
 from fabricc.passes.place.pins import RackFinder
 
@@ -33,7 +33,7 @@ def fill_couplers(rack_of_end: Ints, issued: Ints, order: Ints) -> Ints:
     return coupler_of_end
 
 
-def issued_couplers(fabric: Fabric, role: str, model: Model, patched: Ints, rack_of_end: Ints) -> Ints:
+def issued_couplers(fabric: Wired, role: str, model: Model, patched: Ints, rack_of_end: Ints) -> Ints:
     """For the a ends of the links `patched`, and then their b ends: the coupler in the lock, or -1."""
     coupler_of_end = np.full(len(rack_of_end), -1)
     lock = fabric.pins.lock
@@ -61,7 +61,7 @@ def issued_couplers(fabric: Fabric, role: str, model: Model, patched: Ints, rack
     return coupler_of_end
 
 
-def _issued_panels(fabric: Fabric, role: str) -> dict[str, tuple[int, int]]:
+def _issued_panels(fabric: Placed, role: str) -> dict[str, tuple[int, int]]:
     """By identity, the rack of each issued panel of a role, and its number in that rack."""
     finder = RackFinder(fabric.site)
     ending = re.compile(rf"\.{role}\[([1-9][0-9]{{0,2}})\]$")

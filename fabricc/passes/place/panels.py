@@ -9,10 +9,10 @@ from fabricc.design.floor import Trunk
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import Fault, Log, error, note, words
 from fabricc.ir.arrays import Floats, Ints, distinct, factorize, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Patches
 from fabricc.ir.idioms import rows_sorted_by, value_at
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Placed, Shaped, Wired
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.place.demand import names_tier, panel_share, trunk_of
@@ -21,7 +21,7 @@ from fabricc.passes.place.pins import issued_pins
 from fabricc.passes.place.room import Room
 
 
-def panel_heights(fabric: Fabric) -> Floats:
+def panel_heights(fabric: Shaped) -> Floats:
     """For each device, the rack units of panel that its links so far will take."""
     trunks = fabric.design.floor.trunks
     count = len(fabric.devices)
@@ -33,7 +33,7 @@ def panel_heights(fabric: Fabric) -> Floats:
     return totals(links.a_device, share_of_link, count) + totals(links.b_device, share_of_link, count)
 
 
-def add_panels(fabric: Fabric, log: Log) -> Fabric:
+def add_panels(fabric: Wired, log: Log) -> Wired:
     trunks = fabric.design.floor.trunks
     if not trunks:
         return fabric
@@ -67,7 +67,7 @@ def add_panels(fabric: Fabric, log: Log) -> Fabric:
     return _mounted(replace(fabric, site=site), first_panel)
 
 
-def _trunk_of_links(fabric: Fabric, kind: Ints, upper_device: Ints) -> Ints:
+def _trunk_of_links(fabric: Placed, kind: Ints, upper_device: Ints) -> Ints:
     """For each link, the `trunk` that its tier is named in, or -1."""
     number_of = {id(trunk): index for index, trunk in enumerate(fabric.design.floor.trunks)}
     trunk_of_role = np.full(len(fabric.roles), -1)
@@ -78,7 +78,7 @@ def _trunk_of_links(fabric: Fabric, kind: Ints, upper_device: Ints) -> Ints:
     return np.where(kind == LinkKind.TIER, trunk_of_role[upper_role], -1)
 
 
-def _add_role(fabric: Fabric, name: str, model: int, patched: Ints, trunk: Ints) -> tuple[Fabric, Patches]:
+def _add_role(fabric: Wired, name: str, model: int, patched: Ints, trunk: Ints) -> tuple[Wired, Patches]:
     """Adds the panels of one model for the links `patched`. Arrays by end hold all a ends, and then all b ends."""
     links = fabric.links
     a_rack = fabric.devices.rack[links.a_device[patched]]
@@ -112,7 +112,7 @@ def _add_role(fabric: Fabric, name: str, model: int, patched: Ints, trunk: Ints)
     return fabric, patches
 
 
-def _mounted(fabric: Fabric, first_panel: int) -> Fabric:
+def _mounted(fabric: Wired, first_panel: int) -> Wired:
     """Each panel takes its issued rack unit, or else the highest that is free."""
     if fabric.pins.lock:
         fabric = recognise_devices(fabric)
@@ -127,7 +127,7 @@ def _mounted(fabric: Fabric, first_panel: int) -> Fabric:
             waiting_in_rack.setdefault(int(home[panel]), []).append(panel)
     for rack, panels in waiting_in_rack.items():
         room.put(panels, rack, force=True)
-    return room.finished()
+    return room.applied_to(fabric)
 
 
 def _note_idle(trunks: Sequence[Trunk], patches: Patches, log: Log) -> None:
@@ -139,7 +139,7 @@ def _note_idle(trunks: Sequence[Trunk], patches: Patches, log: Log) -> None:
             log.add(note("empty", "this `trunk` carries no link", trunk.span, label, help=way_out))
 
 
-def _check_tiers(fabric: Fabric, trunk: Trunk) -> None:
+def _check_tiers(fabric: Placed, trunk: Trunk) -> None:
     tiers = [(network, tier) for network in fabric.networks for tier in network.tiers]
     for selector in trunk.tiers:
         named = [(network, tier) for network, tier in tiers if names_tier(selector, network, tier)]
@@ -153,7 +153,7 @@ def _check_tiers(fabric: Fabric, trunk: Trunk) -> None:
             raise Fault(error("duplicate", f"`{selector}` is in an earlier `trunk`", selector.span))
 
 
-def _panel_model(fabric: Fabric, trunk: Trunk) -> Model:
+def _panel_model(fabric: Placed, trunk: Trunk) -> Model:
     panel = fabric.design.catalog.find(Model, "panel", trunk.panel_model, trunk.where("panel_model"))
     if not panel.groups or any(group.split != (1,) for group in panel.groups.values()):
         way_out = "like `ports front[48]: MPO { speed 800G }`"

@@ -5,17 +5,17 @@ import numpy as np
 from fabricc.design.hardware import Model
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Ints, distinct, rank_within, shared
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
+from fabricc.ir.stages import OnFloor, Placed
 from fabricc.passes.overrides import set_models
 
 
-def racks_needing_pdus(fabric: Fabric) -> Ints:
+def racks_needing_pdus(fabric: Placed) -> Ints:
     racks = np.array(distinct(fabric.devices.rack[fabric.devices.rack >= 0]), np.int64)
     return racks[np.array([kind.pdus > 0 for kind in fabric.site.rack_types], np.bool_)[fabric.site.racks.type[racks]]]
 
 
-def add_pdus(fabric: Fabric, racks: Ints, log: Log) -> Fabric:
+def add_pdus(fabric: OnFloor, racks: Ints, log: Log) -> OnFloor:
     """A PDU belongs to the unit that all the nodes in its rack share. One with a height goes at the bottom."""
     if not len(racks):
         return fabric

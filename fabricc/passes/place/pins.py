@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from fabricc.inputs.lock import Device
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Site, Use
+from fabricc.ir.stages import Placed
 from fabricc.passes.lock.issued import current_devices
 
 
@@ -17,14 +17,14 @@ class Pin(NamedTuple):
     device: int  # its row in the Fabric; -1 if it is gone, or is not made yet
 
 
-def issued_devices(fabric: Fabric) -> list[Device]:
+def issued_devices(fabric: Placed) -> list[Device]:
     """The devices of the lock whose places count."""
     if fabric.pins.places == "none":
         return []
     return [device for device in fabric.pins.lock.devices if device.hall]
 
 
-def issued_pins(fabric: Fabric) -> list[Pin]:
+def issued_pins(fabric: Placed) -> list[Pin]:
     lock = fabric.pins.lock
     if not lock or fabric.pins.places == "none":
         return []
@@ -39,7 +39,7 @@ def issued_pins(fabric: Fabric) -> list[Pin]:
     return pins
 
 
-def still_to_come(fabric: Fabric, pins: list[Pin]) -> list[Pin]:
+def still_to_come(fabric: Placed, pins: list[Pin]) -> list[Pin]:
     """The pins of panels, and of switches of networks that are not sized yet. All else that is not made is gone."""
     sized = {role.network for role in fabric.roles}
     designed = {network.name for network in fabric.networks}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, factorize, largest, rank_within, shared, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, smallest, value_at
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.needs import ROUNDING
 from fabricc.passes.place.room import Room
 
@@ -56,7 +56,7 @@ def share_racks(room: Room, nodes: Ints, most_in_rack: Ints) -> tuple[Ints, Ints
     return nodes[order], rackful[order]
 
 
-def _leader_of_units(fabric: Fabric, racks_filled_by_unit: Floats) -> Ints:
+def _leader_of_units(fabric: Placed, racks_filled_by_unit: Floats) -> Ints:
     """For each unit, the first of the sibling units that it shares a rack with, which may be itself."""
     units = fabric.units
     scopes = {word for network in fabric.networks for tier in network.tiers for word in tier.scope}

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from fabricc.design.floor import Placement
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.pins import Pin, RackFinder
 from fabricc.passes.place.room import Room
 from fabricc.passes.place.site import select_racks
@@ -89,7 +89,7 @@ def first_conflict(before: Sequence[int], now: Sequence[int], pinned: set[int]) 
 
 
 def _racks_before_conflict(
-    fabric: Fabric, place: Placement, listed: list[int], issued: IssuedStatement | None, pins: list[Pin], used: set[int]
+    fabric: Placed, place: Placement, listed: list[int], issued: IssuedStatement | None, pins: list[Pin], used: set[int]
 ) -> list[int]:
     if issued and issued.racks == listed:
         return listed
@@ -110,7 +110,7 @@ def _racks_before_conflict(
     return listed if conflict == len(now) else listed[: listed.index(now[conflict])]
 
 
-def _added_to_ranges(fabric: Fabric, place: Placement, known: set[int]) -> set[int]:
+def _added_to_ranges(fabric: Placed, place: Placement, known: set[int]) -> set[int]:
     """The racks by which plain ranges have grown. In `a.rack[1], a.rack[9]`, a new row's first rack overtakes none."""
     added: set[int] = set()
     for selector in place.racks:
@@ -120,7 +120,7 @@ def _added_to_ranges(fabric: Fabric, place: Placement, known: set[int]) -> set[i
     return added - known
 
 
-def _as_issued(fabric: Fabric, place: Placement, listed: list[int]) -> IssuedStatement | None:
+def _as_issued(fabric: Placed, place: Placement, listed: list[int]) -> IssuedStatement | None:
     """The lock's statement for the same devices; or, of those that the design has lost, the one most like this."""
     runs_of = fabric.pins.lock.runs_of_place
     own = " ".join(selector_texts(place))
@@ -136,7 +136,7 @@ def _as_issued(fabric: Fabric, place: Placement, listed: list[int]) -> IssuedSta
     return max(filter(likeness, lost), key=likeness, default=None)
 
 
-def _read_statement(fabric: Fabric, devices: str) -> IssuedStatement:
+def _read_statement(fabric: Placed, devices: str) -> IssuedStatement:
     finder = RackFinder(fabric.site)
     runs = fabric.pins.lock.runs_of_place[devices]
     racks = []

@@ -8,9 +8,9 @@ import numpy as np
 
 from fabricc.design.hardware import System
 from fabricc.ir.arrays import Floats, Ints, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Use
 from fabricc.ir.idioms import run_numbers, run_starts, starts_of
+from fabricc.ir.stages import OnFloor, Placed
 from fabricc.passes.place.needs import (
     HEIGHT,
     HIGHEST_U,
@@ -39,7 +39,7 @@ class Hold(NamedTuple):
 class Room:
     """`panel_height` is, for each device, the share of a U that its patch panels will take."""
 
-    def __init__(self, fabric: Fabric, panel_height: Floats) -> None:
+    def __init__(self, fabric: Placed, panel_height: Floats) -> None:
         self.fabric = fabric
         devices = fabric.devices
         site = fabric.site
@@ -238,8 +238,8 @@ class Room:
         """Racks that a `place` lists and left empty are taken to be kept for more of the same."""
         self.is_claimed |= self.fabric.site.is_listed & (self.count_in_rack == 0)
 
-    def finished(self) -> Fabric:
-        fabric = self.fabric
+    def applied_to(self, fabric: OnFloor) -> OnFloor:
+        """`fabric` is the one that this Room was made for, so that its stage is kept."""
         # A rack that is only held has no type of its own yet.
         is_used = np.isin(np.arange(len(self.type_of_rack)), self.rack_of_device)
         types = np.where(is_used, self.type_of_rack, fabric.site.racks.type)

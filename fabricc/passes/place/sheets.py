@@ -11,8 +11,8 @@ from fabricc.design.hardware import RackType
 from fabricc.design.loader import beside
 from fabricc.diagnostics import Fault, Label, Log, Unreadable, error, words
 from fabricc.ir.arrays import Floats, distinct
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.floor import Host, Site, Use
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.site import address, type_index
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ def _host(row: "Row", rack: int, seen: dict[object, "Cell"]) -> Host:
     return Host(device, name, rack, u, cell.span, cell.address)
 
 
-def name_hosts(fabric: Fabric, log: Log) -> dict[str, str]:
+def name_hosts(fabric: Placed, log: Log) -> dict[str, str]:
     """By identity, the names that the site's sheets give, once every device exists and stands in its rack."""
     if not fabric.site.hosts:
         return {}

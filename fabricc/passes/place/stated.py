@@ -9,8 +9,8 @@ from fabricc.design.floor import Placement
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault, Label, Log, error
 from fabricc.ir.arrays import Flags, Ints, distinct
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, without_repeats
+from fabricc.ir.stages import Placed
 from fabricc.passes.place.systems import system_of_devices
 from fabricc.passes.select import select_devices, select_units
 
@@ -33,7 +33,7 @@ class Statement(NamedTuple):
         return min(counts, default=None)
 
 
-def selected(fabric: Fabric, place: Placement) -> Ints:
+def selected(fabric: Placed, place: Placement) -> Ints:
     """The devices of a `place` that exist so far, each once. What is wrong with it is reported when all exist."""
     unit_of_device = fabric.devices.unit
     found: list[Ints] = [np.zeros(0, np.int64)]
@@ -54,7 +54,7 @@ def selected(fabric: Fabric, place: Placement) -> Ints:
     return without_repeats(devices)
 
 
-def statements(fabric: Fabric, is_due: Flags, log: Log) -> list[Statement]:
+def statements(fabric: Placed, is_due: Flags, log: Log) -> list[Statement]:
     """The statements that decide some device that is due, in the order in which they get their racks.
 
     Those with fixed rack units go first, then those that override a wider one, whose racks they may want too.
@@ -93,7 +93,7 @@ def _narrowest(places: tuple[Placement, ...], devices_of_place: list[Ints], is_d
     return winner_of_device
 
 
-def check_selectors(fabric: Fabric, log: Log) -> None:
+def check_selectors(fabric: Placed, log: Log) -> None:
     """Once every device exists, reports the `place`s that select nothing, or what cannot be placed."""
     for place in fabric.design.floor.placements:
         for selector in place.devices:
@@ -101,7 +101,7 @@ def check_selectors(fabric: Fabric, log: Log) -> None:
                 _require_placeable(fabric, selector)
 
 
-def _require_placeable(fabric: Fabric, selector: Selector) -> None:
+def _require_placeable(fabric: Placed, selector: Selector) -> None:
     devices = select_devices(fabric, selector)
     if not len(devices):
         return

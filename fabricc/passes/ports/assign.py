@@ -15,9 +15,9 @@ import numpy as np
 
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints, groups
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, run_numbers
 from fabricc.ir.ports import port_keys
+from fabricc.ir.stages import Shaped, Wired
 from fabricc.ir.tables import LinkKind, Links
 from fabricc.passes.ports.attach import attach_ports
 from fabricc.passes.ports.claims import claims_on_switches
@@ -29,7 +29,7 @@ from fabricc.passes.ports.usual import usual_ports, without_misfits
 from fabricc.passes.ports.yielding import Verdict, find_yielding
 
 
-def assign_ports(fabric: Fabric, log: Log) -> Fabric:
+def assign_ports(fabric: Shaped, log: Log) -> Wired:
     ends = ends_of(fabric.edges)
     usual = usual_ports(fabric, ends)
     if (usual < 0).any():
@@ -45,8 +45,9 @@ def assign_ports(fabric: Fabric, log: Log) -> Fabric:
     verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
     port = _fitted(fabric, ends, usual, issued, _needs(ends, usual, closed, verdict, is_built), closed, requests)
 
-    fabric, vacated = _as_links(fabric, ends, port, verdict.yields, written)
-    return _with_omissions(attach_ports(fabric, requests, vacated, log))
+    wired, vacated = _as_links(fabric, ends, port, verdict.yields, written)
+    wired = attach_ports(wired, requests, fabric.omitted_ports, vacated, log)
+    return _with_omissions(wired, fabric.omitted_ports)
 
 
 def _is_at(ends: Ends, port: Ints, keys: Ints) -> Flags:
@@ -66,7 +67,7 @@ def _needs(ends: Ends, usual: Ints, closed: Ints, verdict: Verdict, is_built: Fl
 
 
 def _fitted(
-    fabric: Fabric, ends: Ends, usual: Ints, issued: Ints, need: Ints, closed: Ints, requests: list[Request]
+    fabric: Shaped, ends: Ends, usual: Ints, issued: Ints, need: Ints, closed: Ints, requests: list[Request]
 ) -> Ints:
     """The port of each end, or -1. Only the switches on which a pin is in the way are worked out one by one."""
     is_free = ends.zone >= 0
@@ -96,7 +97,7 @@ def _end(usual: float, issued: float, gbps: float, zone: float, need: float) -> 
     return End(int(usual), int(issued), gbps, int(zone), Need(int(need)))
 
 
-def _as_links(fabric: Fabric, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Fabric, Ints]:
+def _as_links(fabric: Shaped, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Wired, Ints]:
     """Also returns the `port_keys` that edges have left. They stay empty, so that a `link` moves nothing else."""
     edges = fabric.edges
     is_taken = _is_at(ends, port, written) & ~at_both_ends(fabric.written_edges)
@@ -108,13 +109,14 @@ def _as_links(fabric: Fabric, ends: Ends, port: Ints, yields: Flags, written: In
     is_vacated = at_both_ends(is_dropped) & (port >= 0)
 
     a_port, b_port = sides(port)
-    columns = ("network", "rule", "kind", "a_device", "b_device", "gbps", "rail", "plane")
-    links = Links.of(len(edges), a_port=a_port, b_port=b_port, **{name: getattr(edges, name) for name in columns})
-    rows = _in_port_order(links, edges.a_zone)
-    if is_dropped.any() or rows is not None:
-        rows = np.arange(len(links)) if rows is None else rows
-        links = links.take(rows[~is_dropped[rows]])
-    return replace(fabric, links=links, displaced=displaced), port_keys(ends.device[is_vacated], port[is_vacated])
+    links = edges.widened(Links, a_port=a_port, b_port=b_port)
+    order = _in_port_order(links, edges.a_zone)
+    if order is not None:
+        links, is_dropped = links.take(order), is_dropped[order]
+    if is_dropped.any():
+        links = links.take(~is_dropped)
+    vacated = port_keys(ends.device[is_vacated], port[is_vacated])
+    return fabric.advanced(Wired, links=links, displaced=displaced), vacated
 
 
 def _in_port_order(links: Links, a_zone: Ints) -> Ints | None:
@@ -127,13 +129,13 @@ def _in_port_order(links: Links, a_zone: Ints) -> Ints | None:
     return rows_sorted_by(switch, port)
 
 
-def _with_omissions(fabric: Fabric) -> Fabric:
+def _with_omissions(fabric: Wired, omitted_ports: Ints) -> Wired:
     links, is_built = fabric.links, fabric.devices.built
     built = is_built[links.a_device] & is_built[links.b_device]
     displaced = fabric.displaced
-    if len(fabric.omitted_ports):
-        at_a = np.isin(port_keys(links.a_device, links.a_port), fabric.omitted_ports)
-        at_b = np.isin(port_keys(links.b_device, links.b_port), fabric.omitted_ports)
+    if len(omitted_ports):
+        at_a = np.isin(port_keys(links.a_device, links.a_port), omitted_ports)
+        at_b = np.isin(port_keys(links.b_device, links.b_port), omitted_ports)
         built &= ~(at_a | at_b)
         displaced |= set(links.a_device[at_b & ~at_a].tolist())
     return replace(fabric, links=links.changed(built=built), displaced=displaced)

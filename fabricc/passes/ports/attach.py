@@ -12,9 +12,9 @@ import numpy as np
 
 from fabricc.diagnostics import Fault, Label, Log, error, note, words
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, value_at
 from fabricc.ir.ports import port_keys
+from fabricc.ir.stages import Wired
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import pinned_links
 from fabricc.passes.ports.requests import Request, main_mode, manager_mode
@@ -22,11 +22,11 @@ from fabricc.passes.ports.vacancies import Vacancies
 from fabricc.passes.shape.node_ports import NodePorts
 
 
-def attach_ports(fabric: Fabric, requests: list[Request], vacated: Ints, log: Log) -> Fabric:
-    """`vacated` has the `port_keys` that are left empty because a `link` took the other end."""
+def attach_ports(fabric: Wired, requests: list[Request], omitted: Ints, vacated: Ints, log: Log) -> Wired:
+    """Both hold `port_keys`: those that are `omitted`, and those `vacated` because a `link` took the other end."""
     if not requests:
         return fabric
-    vacancies = Vacancies(fabric, np.concatenate([request.switches for request in requests]), vacated)
+    vacancies = Vacancies(fabric, np.concatenate([request.switches for request in requests]), omitted, vacated)
     rounds = [_Round(fabric, request, vacancies) for request in requests]
     for its_round in rounds:
         with log.recovering():
@@ -42,7 +42,7 @@ def attach_ports(fabric: Fabric, requests: list[Request], vacated: Ints, log: Lo
 class _Round:
     """One `attach` statement."""
 
-    def __init__(self, fabric: Fabric, request: Request, vacancies: Vacancies) -> None:
+    def __init__(self, fabric: Wired, request: Request, vacancies: Vacancies) -> None:
         self._fabric = fabric
         self._request = request
         self._vacancies = vacancies
@@ -115,7 +115,7 @@ class _Round:
         mode = manager_mode(self._fabric, int(self._ports.device[row]), switch, gbps)
         return self._vacancies.take_first_free(switch, mode, gbps) if mode else None
 
-    def add_links(self, fabric: Fabric) -> Fabric:
+    def add_links(self, fabric: Wired) -> Wired:
         rows = np.flatnonzero(self._is_wanted & (self._switch_of_row >= 0))
         ports, switch = self._ports.take(rows), self._switch_of_row[rows]
         first = len(fabric.links)
@@ -164,7 +164,7 @@ class _Round:
         return Fault(error("radix", message, attachment.span, label, help=way_out, related=[Label(role.span)]))
 
 
-def _still_to_attach(fabric: Fabric, ports: NodePorts) -> tuple[NodePorts, Flags]:
+def _still_to_attach(fabric: Wired, ports: NodePorts) -> tuple[NodePorts, Flags]:
     """The ports that no imported link has, and for each whether no `link` has taken it over."""
     links = fabric.links
     by_hand = np.isin(links.kind, (LinkKind.HAND, LinkKind.OUTSIDE))

@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from fabricc.ir.arrays import Floats, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, value_at
 from fabricc.ir.ports import split_keys
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import current_devices, pinned_links
 from fabricc.passes.ports.ends import Ends
@@ -16,7 +16,7 @@ from fabricc.passes.ports.fitting import Claims
 from fabricc.passes.ports.requests import Request, all_requested
 
 
-def claims_on_switches(fabric: Fabric, ends: Ends, requests: list[Request], disturbed: set[int]) -> dict[int, Claims]:
+def claims_on_switches(fabric: Shaped, ends: Ends, requests: list[Request], disturbed: set[int]) -> dict[int, Claims]:
     """For the `disturbed` switches, and for those that the lock has a claim on."""
     attached = _issued_to_attach(fabric, requests)
     full_cages = defaultdict(list)
@@ -41,7 +41,7 @@ def claims_on_switches(fabric: Fabric, ends: Ends, requests: list[Request], dist
     return claims
 
 
-def _issued_to_attach(fabric: Fabric, requests: list[Request]) -> dict[int, list[Booking]]:
+def _issued_to_attach(fabric: Shaped, requests: list[Request]) -> dict[int, list[Booking]]:
     """One that is gone from the design is kept too: its cable may still be in the port."""
     issued = pinned_links(fabric, LinkKind.ATTACHED)
     issued = issued.take(issued.b_port >= 0)

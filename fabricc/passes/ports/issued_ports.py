@@ -3,15 +3,15 @@
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, rows_sorted_by, value_at
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import pinned_links
 from fabricc.passes.lock.pairing import Pairing
 from fabricc.passes.ports.ends import Ends, sides
 
 
-def issued_ports(fabric: Fabric, ends: Ends, usual: Ints, is_built: Flags) -> Ints:
+def issued_ports(fabric: Shaped, ends: Ends, usual: Ints, is_built: Flags) -> Ints:
     """By end: its issued port, or -1 if it has none that it could keep. `is_built` is by edge."""
     edges = fabric.edges
     issued = pinned_links(fabric, *LinkKind)
@@ -42,7 +42,7 @@ def issued_ports(fabric: Fabric, ends: Ends, usual: Ints, is_built: Flags) -> In
     return np.where(can_stay, port, -1)
 
 
-def _against_stated_zones(fabric: Fabric, ends: Ends, usual: Ints, port: Ints) -> Flags:
+def _against_stated_zones(fabric: Shaped, ends: Ends, usual: Ints, port: Ints) -> Flags:
     """Whether `port` would put an end outside its zone, or into another's, where the design says where that is."""
     in_stated_zone = value_at(np.array([zone.is_stated for zone in fabric.zones], np.bool_), ends.zone, False)
     if not in_stated_zone.any():

@@ -6,9 +6,10 @@ from fabricc.design.hardware import Model
 from fabricc.design.networks import Attachment
 from fabricc.diagnostics import Fault, Log, error
 from fabricc.ir.arrays import EPSILON, Ints
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.ports import Mode
 from fabricc.ir.records import Role, Rule
+from fabricc.ir.stages import Shaped
 from fabricc.passes.breakout import breakout_for, downlink_speed
 from fabricc.passes.rules import rule_for
 from fabricc.passes.select import select_ports, select_switches
@@ -24,7 +25,7 @@ class Request(NamedTuple):
     rule: Rule
 
 
-def attach_requests(fabric: Fabric, log: Log) -> list[Request]:
+def attach_requests(fabric: Shaped, log: Log) -> list[Request]:
     requests = []
     for attachment in fabric.design.attachments:
         if attachment.network not in fabric.broken:
@@ -38,7 +39,7 @@ def all_requested(requests: list[Request]) -> NodePorts:
     return sum((request.ports for request in requests), NodePorts.of())
 
 
-def _read(fabric: Fabric, attachment: Attachment) -> Request | None:
+def _read(fabric: Shaped, attachment: Attachment) -> Request | None:
     switches = select_switches(fabric, attachment.tier, attachment.network)
     selection = select_ports(fabric, attachment.ports, attachment.network)
     if not len(selection.devices):
@@ -66,7 +67,7 @@ def _read(fabric: Fabric, attachment: Attachment) -> Request | None:
     return Request(attachment, ports, switches, role, number, rule)
 
 
-def main_mode(fabric: Fabric, request: Request, switch: int, gbps: float) -> Mode:
+def main_mode(fabric: Inventory, request: Request, switch: int, gbps: float) -> Mode:
     """The ports of a switch that an attached port may have: its data ports, unless only its uplinks are fast enough."""
     model, role = fabric.model_of(switch), fabric.role_of(switch)
     groups = (model.data_group, model.uplink_group)
@@ -79,7 +80,7 @@ def main_mode(fabric: Fabric, request: Request, switch: int, gbps: float) -> Mod
     return mode
 
 
-def manager_mode(fabric: Fabric, device: int, switch: int, gbps: float) -> Mode | None:
+def manager_mode(fabric: Inventory, device: int, switch: int, gbps: float) -> Mode | None:
     """The ports that a switch keeps for a subnet manager, if it has any that are fast enough and `device` is one."""
     group = fabric.model_of(switch).group_for("subnet_manager")
     if not group or group.port_speed < gbps - EPSILON or fabric.model_of(device).name not in _managers(fabric):
@@ -87,6 +88,6 @@ def manager_mode(fabric: Fabric, device: int, switch: int, gbps: float) -> Mode 
     return fabric.ports.find(int(fabric.devices.model[switch]), group.name, group.split[0])
 
 
-def _managers(fabric: Fabric) -> set[str | None]:
+def _managers(fabric: Inventory) -> set[str | None]:
     """The models that some switch names as its `manager`."""
     return {switch.manager for switch in fabric.design.catalog.every(Model, "switch")}

@@ -16,8 +16,8 @@ import numpy as np
 
 from fabricc.diagnostics import Diagnostic, Label, Log, error, words
 from fabricc.ir.arrays import Flags, Ints, distinct, rank_within
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import divide_up
+from fabricc.ir.stages import Shaped
 from fabricc.ir.zones import Breakout, Zone
 from fabricc.passes.ports.ends import Ends
 
@@ -31,7 +31,7 @@ class _Run(NamedTuple):
     position: Ints  # from 0, among the ports that the zone's group has at this split
 
 
-def usual_ports(fabric: Fabric, ends: Ends) -> Ints:
+def usual_ports(fabric: Shaped, ends: Ends) -> Ints:
     """By end. It is -1 where the switch has no such port, which can happen when `set` has changed its model."""
     port = ends.stated_port.copy()
     for run in _runs(fabric, ends):
@@ -39,7 +39,7 @@ def usual_ports(fabric: Fabric, ends: Ends) -> Ints:
     return port
 
 
-def _runs(fabric: Fabric, ends: Ends) -> Iterator[_Run]:
+def _runs(fabric: Shaped, ends: Ends) -> Iterator[_Run]:
     for number, zone in enumerate(fabric.zones):
         in_zone = np.flatnonzero(ends.zone == number)
         role = fabric.roles[zone.role]
@@ -63,7 +63,7 @@ def _cages_and_lanes(zone: Zone, breakout: Breakout, rank: Ints, first_cage: Int
     return cage, lane
 
 
-def _in_own_model(fabric: Fabric, run: _Run, device: Ints) -> Ints:
+def _in_own_model(fabric: Shaped, run: _Run, device: Ints) -> Ints:
     zone = run.zone
     first_port = np.zeros(len(fabric.models), np.int64)
     ports_in_model = np.zeros(len(fabric.models), np.int64)
@@ -75,7 +75,7 @@ def _in_own_model(fabric: Fabric, run: _Run, device: Ints) -> Ints:
     return np.where(run.position < ports_in_model[model_of_end], first_port[model_of_end] + run.position, -1)
 
 
-def without_misfits(fabric: Fabric, ends: Ends, port: Ints, log: Log) -> Fabric:
+def without_misfits(fabric: Shaped, ends: Ends, port: Ints, log: Log) -> Shaped:
     """Reports each network that has a switch with too few ports, and takes its edges out."""
     failed: list[int] = []
     for run in _runs(fabric, ends):
@@ -91,7 +91,7 @@ def without_misfits(fabric: Fabric, ends: Ends, port: Ints, log: Log) -> Fabric:
     return replace(fabric, edges=edges.take(is_sound)).with_broken(failed)
 
 
-def _lacks_ports(fabric: Fabric, run: _Run, device: Ints, is_missing: Flags) -> Diagnostic:
+def _lacks_ports(fabric: Shaped, run: _Run, device: Ints, is_missing: Flags) -> Diagnostic:
     tier, group, split = fabric.roles[run.zone.role].tier, run.zone.group, run.breakout.split
     assert tier
     model_of_end = fabric.devices.model[device]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import Mode
+from fabricc.ir.stages import Wired
 from fabricc.ir.tables import Links
 from fabricc.passes.ports.claims import bookings_by_device, ports_by_device
 from fabricc.passes.ports.faceplate import Booking, Faceplate
@@ -23,10 +23,10 @@ class Loan(NamedTuple):
 
 
 class Vacancies:
-    def __init__(self, fabric: Fabric, switches: Ints, vacated: Ints) -> None:
+    def __init__(self, fabric: Wired, switches: Ints, omitted: Ints, vacated: Ints) -> None:
         self._fabric = fabric
         self._is_wanted = np.isin(np.arange(len(fabric.devices)), switches)  # by device
-        self._omitted = ports_by_device(fabric.omitted_ports)
+        self._omitted = ports_by_device(omitted)
         self._vacated = ports_by_device(vacated)
         self._bookings: dict[int, list[Booking]] = defaultdict(list)
         self._faceplates: dict[int, Faceplate] = {}

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.ports import port_keys
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import Edges
 from fabricc.passes.ports.ends import Ends, at_both_ends, at_either_end, sides
 from fabricc.passes.ports.usual import usual_ports
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
     is_spared: Flags
 
 
-def find_yielding(fabric: Fabric, ends: Ends, usual: Ints, issued: Ints, closed: Ints, is_built: Flags) -> Verdict:
+def find_yielding(fabric: Shaped, ends: Ends, usual: Ints, issued: Ints, closed: Ints, is_built: Flags) -> Verdict:
     """`closed` has the `port_keys` that are taken or omitted. `is_built` is by edge."""
     edges = fabric.edges
     yields = np.zeros(len(edges), np.bool_)
@@ -77,7 +77,7 @@ def _substitute(
     return None
 
 
-def _keys_with_no_lock(fabric: Fabric, ends: Ends, usual: Ints) -> Ints:
+def _keys_with_no_lock(fabric: Shaped, ends: Ends, usual: Ints) -> Ints:
     """The usual port of each end, if pins had kept no node on another leaf than its usual one."""
     edges = fabric.edges
     a_device, b_device = sides(ends.device)

@@ -7,8 +7,8 @@ import numpy as np
 from fabricc.design.networks import Tier
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Ints, distinct, factorize, shared
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.identity import PHYSICAL_SCOPES, is_physical
+from fabricc.ir.stages import Placed
 from fabricc.syntax.tree import Word
 
 _HALL, _ROW, _RACK = range(3)
@@ -37,7 +37,7 @@ class Cells(NamedTuple):
         return len(self.unit)
 
 
-def locations_of_devices(fabric: Fabric) -> Ints:
+def locations_of_devices(fabric: Placed) -> Ints:
     racks = fabric.site.racks
     is_placed = fabric.devices.rack >= 0
     rack = fabric.devices.rack[is_placed]
@@ -56,7 +56,7 @@ def locations_of_cells(cells: Cells, members: Members) -> Ints:
     return np.stack(columns, axis=1)
 
 
-def find_cells(fabric: Fabric, network: int, tier: Tier, members: Members) -> Cells:
+def find_cells(fabric: Placed, network: int, tier: Tier, members: Members) -> Cells:
     """Cells are ordered by outer unit, inner unit, location, plane and rail."""
     unit = np.zeros(len(members.device), np.int64)
     home = np.full(len(members.device), -1, np.int32)
@@ -78,7 +78,7 @@ def find_cells(fabric: Fabric, network: int, tier: Tier, members: Members) -> Ce
     return Cells(cell_of_member, unit[first_member], home[first_member])
 
 
-def _require_one_stream(fabric: Fabric, network: int, word: Word, members: Members) -> None:
+def _require_one_stream(fabric: Placed, network: int, word: Word, members: Members) -> None:
     """A tier can be `per rail` or `per plane` only if the network's switches below it are."""
     block = fabric.networks[network]
     if (block.rails if word.text == "rail" else block.planes) == 1:
@@ -89,14 +89,14 @@ def _require_one_stream(fabric: Fabric, network: int, word: Word, members: Membe
             raise _too_fine(fabric, word, role.start)
 
 
-def _for_all(fabric: Fabric, word: Word, members: Members, found: Ints) -> Ints:
+def _for_all(fabric: Placed, word: Word, members: Members, found: Ints) -> Ints:
     """`found`, once it is sure that no member has -1 there."""
     if (found < 0).any():
         raise _too_fine(fabric, word, int(members.device[found.argmin()]))
     return found
 
 
-def _enclosing(fabric: Fabric, word: Word) -> Ints:
+def _enclosing(fabric: Placed, word: Word) -> Ints:
     units = [kind.name for kind in fabric.unit_kinds]
     if word.text in units:
         return fabric.enclosing(word.text)
@@ -106,7 +106,7 @@ def _enclosing(fabric: Fabric, word: Word) -> Ints:
     raise Fault(error("unknown-name", f"there is no unit called `{word.text}`", word.span, help=way_out))
 
 
-def _too_fine(fabric: Fabric, word: Word, device: int) -> Fault:
+def _too_fine(fabric: Placed, word: Word, device: int) -> Fault:
     role = fabric.role_of(device)
     message = f"a `{role.name}` does not lie in one {word.text}, so a tier over it cannot be `per {word.text}`"
     if role.kind == "switch":

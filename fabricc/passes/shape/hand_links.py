@@ -10,8 +10,8 @@ from fabricc.design.networks import HandLink, Network
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import EPSILON, Ints
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import Edges, LinkKind
 from fabricc.passes.breakout import breakout_for, downlink_speed
 from fabricc.passes.lock.recognise import recognise_devices
@@ -24,7 +24,7 @@ class _Ends(NamedTuple):
     port: Ints
 
 
-def add_hand_links(fabric: Fabric, log: Log) -> Fabric:
+def add_hand_links(fabric: Shaped, log: Log) -> Shaped:
     # They are gathered apart, so that each statement does not copy all the generated edges.
     by_hand = replace(fabric, edges=Edges.of())
     for link in fabric.design.links:
@@ -37,7 +37,7 @@ def add_hand_links(fabric: Fabric, log: Log) -> Fabric:
     return recognise_devices(replace(by_hand, edges=fabric.edges + by_hand.edges))
 
 
-def _add(fabric: Fabric, link: HandLink) -> Fabric:
+def _add(fabric: Shaped, link: HandLink) -> Shaped:
     sides = [select_ports(fabric, end, link.network) for end in link.ends]
     if not any(len(side.devices) for side in sides):
         return fabric
@@ -75,20 +75,20 @@ def _add(fabric: Fabric, link: HandLink) -> Fabric:
     )
 
 
-def _level_in(fabric: Fabric, network: int, device: int) -> int:
+def _level_in(fabric: Shaped, network: int, device: int) -> int:
     return int(fabric.levels[device]) if fabric.switch_networks[device] == network else 0
 
 
-def _group(fabric: Fabric, side: PortSelection) -> PortGroup:
+def _group(fabric: Shaped, side: PortSelection) -> PortGroup:
     return fabric.model_of(int(side.devices[0])).groups[side.group.name]
 
 
-def _is_main_ports(fabric: Fabric, side: PortSelection) -> bool:
+def _is_main_ports(fabric: Shaped, side: PortSelection) -> bool:
     """Whether these are a switch's data or uplink ports, whose split follows from the link's speed."""
     return fabric.role_of(int(side.devices[0])).kind == "switch" and _group(fabric, side).serves_tiers
 
 
-def _network(fabric: Fabric, link: HandLink, sides: list[PortSelection]) -> int:
+def _network(fabric: Shaped, link: HandLink, sides: list[PortSelection]) -> int:
     """The one that the statement is in, or else that of its last switch, or else the only one."""
     names = [network.name for network in fabric.networks]
     of_switches = [int(fabric.switch_networks[side.devices[0]]) for side in sides if _is_main_ports(fabric, side)]
@@ -107,7 +107,7 @@ def _network(fabric: Fabric, link: HandLink, sides: list[PortSelection]) -> int:
     return number
 
 
-def _usual_speed(fabric: Fabric, sides: list[PortSelection], network: Network) -> float:
+def _usual_speed(fabric: Shaped, sides: list[PortSelection], network: Network) -> float:
     """What a generated link would run at: the upper tier's speed, or less where a port gives less."""
     speeds = []
     for side in sides:
@@ -130,7 +130,7 @@ def _parts(group: PortGroup, planes: int) -> int:
     return planes if group.split[0] * planes in group.split else 1
 
 
-def _ends(fabric: Fabric, link: HandLink, side: PortSelection, gbps: float, network: Network) -> _Ends:
+def _ends(fabric: Shaped, link: HandLink, side: PortSelection, gbps: float, network: Network) -> _Ends:
     devices: list[int] = []
     ports: list[int] = []
     plane = link.plane or 1
@@ -155,7 +155,7 @@ def _ends(fabric: Fabric, link: HandLink, side: PortSelection, gbps: float, netw
     return _Ends(np.array(devices, np.int64), np.array(ports, np.int64))
 
 
-def _add_outside(fabric: Fabric, link: HandLink, near: _Ends, gbps: float) -> tuple[Fabric, _Ends]:
+def _add_outside(fabric: Shaped, link: HandLink, near: _Ends, gbps: float) -> tuple[Shaped, _Ends]:
     """What is outside is one device for each name. It has a port group for each statement that names it."""
     name, count = str(link.outside), len(near.port)
     if link.far_port and len(link.far_port) != count:
@@ -172,14 +172,14 @@ def _add_outside(fabric: Fabric, link: HandLink, near: _Ends, gbps: float) -> tu
     if role:
         fabric = _with_larger_model(fabric, role.start, model)
     else:
-        role = Role(name, "external", len(fabric.devices), 1, link.span)
+        role = Role(name, "external", len(fabric.devices), 1, link.span, given_names=(name,))
         fabric = fabric.with_role(role, model=model, index=1)
     mode = fabric.ports.find(model, group.name, 1)
     assert mode
     return fabric, _Ends(np.full(count, role.start), mode.start + np.arange(count))
 
 
-def _with_larger_model(fabric: Fabric, device: int, model: int) -> Fabric:
+def _with_larger_model(fabric: Shaped, device: int, model: int) -> Shaped:
     """The new model starts with the old one's groups, so the ports in use all shift alike."""
     first_port = {mode.model: mode.start for mode in reversed(fabric.ports.modes)}
     shift = first_port[model] - first_port[int(fabric.devices.model[device])]

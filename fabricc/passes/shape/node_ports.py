@@ -9,8 +9,8 @@ from fabricc.design.hardware import Model, PortGroup
 from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Floats, Ints, distinct
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, smallest
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.tables import Table, column
 from fabricc.passes.select import PortSelection
 
@@ -24,7 +24,7 @@ class NodePorts(Table):
     gbps: Floats = column(np.float64)
 
 
-def node_ports(fabric: Fabric, selections: Sequence[PortSelection], network: Network, gbps: float) -> NodePorts:
+def node_ports(fabric: Inventory, selections: Sequence[PortSelection], network: Network, gbps: float) -> NodePorts:
     """In the order of the devices, and of their ports. A link runs at the lesser of `gbps` and its port's speed."""
     found = NodePorts.of()
     for selection in selections:
@@ -45,7 +45,7 @@ def node_ports(fabric: Fabric, selections: Sequence[PortSelection], network: Net
     return found.take(rows_sorted_by(rank[found.device]))
 
 
-def _ports_of(fabric: Fabric, model: int, selection: PortSelection, network: Network) -> tuple[Ints, Ints, float]:
+def _ports_of(fabric: Inventory, model: int, selection: PortSelection, network: Network) -> tuple[Ints, Ints, float]:
     """The selected ports of one model, the plane of each, and their speed."""
     group = fabric.models[model].groups[selection.group.name]
     mode = fabric.ports.find(model, group.name, group.split[0] * network.planes)
@@ -66,7 +66,7 @@ def _cannot_split(model: Model, group: PortGroup, selection: PortSelection, netw
     return Fault(error("invalid-value", message, span, label, related=[Label(selection.group.span)], help=way_out))
 
 
-def _rank_of_devices(fabric: Fabric, selections: Sequence[PortSelection]) -> Ints:
+def _rank_of_devices(fabric: Inventory, selections: Sequence[PortSelection]) -> Ints:
     """Ranks the devices as they are listed, except that nodes that share an outermost unit go unit by unit.
 
     So `over dgx.storage, login.storage` gives su[1]'s dgx, su[1]'s login, su[2]'s dgx, and so on.

@@ -8,9 +8,9 @@ import numpy as np
 
 from fabricc.diagnostics import Fault, error
 from fabricc.ir.arrays import Ints, distinct, factorize
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by, run_starts
 from fabricc.ir.records import Sizing
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.rules import rule_for
 from fabricc.passes.shape.clos.layer import Layer
@@ -25,7 +25,7 @@ class NodeLinks(NamedTuple):
     unpinned_leaf: Ints  # the leaf that each would go to if there were no pins
 
 
-def add_edges(fabric: Fabric, network: int, layers: list[Layer], node_links: Mapping[str, NodeLinks]) -> Fabric:
+def add_edges(fabric: Shaped, network: int, layers: list[Layer], node_links: Mapping[str, NodeLinks]) -> Shaped:
     roles = list(fabric.roles)
     for layer in layers:
         first_edge = len(fabric.edges)
@@ -40,7 +40,7 @@ def add_edges(fabric: Fabric, network: int, layers: list[Layer], node_links: Map
     return replace(fabric, roles=tuple(roles))
 
 
-def _add_node_links(fabric: Fabric, network: int, layer: Layer, links: NodeLinks) -> Fabric:
+def _add_node_links(fabric: Shaped, network: int, layer: Layer, links: NodeLinks) -> Shaped:
     ports = links.ports
     fabric, zone = fabric.with_zone(downlink_zone(layer))
     return fabric.with_edges(
@@ -58,7 +58,7 @@ def _add_node_links(fabric: Fabric, network: int, layer: Layer, links: NodeLinks
     )
 
 
-def _add_uplinks(fabric: Fabric, network: int, layer: Layer) -> Fabric:
+def _add_uplinks(fabric: Shaped, network: int, layer: Layer) -> Shaped:
     """From the tiers below, up to this one."""
     devices: list[Ints] = []
     zones: list[Ints] = []
@@ -83,7 +83,7 @@ def _add_uplinks(fabric: Fabric, network: int, layer: Layer) -> Fabric:
     )
 
 
-def _add_peer_links(fabric: Fabric, network: int, layer: Layer) -> Fabric:
+def _add_peer_links(fabric: Shaped, network: int, layer: Layer) -> Shaped:
     tier = layer.tier
     pairs = _pairs(fabric, layer)
     one, other = np.repeat(pairs, tier.peer_links, axis=0).T
@@ -102,7 +102,7 @@ def _add_peer_links(fabric: Fabric, network: int, layer: Layer) -> Fabric:
     )
 
 
-def _pairs(fabric: Fabric, layer: Layer) -> Ints:
+def _pairs(fabric: Shaped, layer: Layer) -> Ints:
     """Neighbours in a cell are a pair; in a tier `per rail`, so are the like switches of neighbouring rails."""
     tier = layer.tier
     switches = fabric.devices.take(layer.devices)
@@ -117,7 +117,7 @@ def _pairs(fabric: Fabric, layer: Layer) -> Ints:
     return layer.devices[rows_sorted_by(family)].reshape(-1, 2)
 
 
-def _sizing(fabric: Fabric, layer: Layer, lower_device: Ints) -> Sizing:
+def _sizing(fabric: Shaped, layer: Layer, lower_device: Ints) -> Sizing:
     widths: list[int] = []
     if layer.below:
         pair = lower_device.astype(np.int64) * layer.count + layer.downlink_switch

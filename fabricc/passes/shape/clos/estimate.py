@@ -6,13 +6,13 @@ import numpy as np
 
 from fabricc.design.networks import Network, Tier
 from fabricc.diagnostics import Fault, Span
-from fabricc.ir.fabric import Fabric
+from fabricc.ir.inventory import Inventory
 from fabricc.passes.breakout import downlink_speed
 from fabricc.passes.order import stack_of
 from fabricc.passes.select import select_ports
 
 
-def least_links(fabric: Fabric, network: Network) -> list[tuple[Span, float]]:
+def least_links(fabric: Inventory, network: Network) -> list[tuple[Span, float]]:
     """Down from each tier. What cannot be told yet counts as none, and shaping reports any mistake in it."""
     found: list[tuple[Span, float]] = []
     gbps_sent_up: dict[str, float] = {}
@@ -29,7 +29,7 @@ def least_links(fabric: Fabric, network: Network) -> list[tuple[Span, float]]:
     return found
 
 
-def _from_nodes(fabric: Fabric, network: Network, tier: Tier) -> tuple[float, float]:
+def _from_nodes(fabric: Inventory, network: Network, tier: Tier) -> tuple[float, float]:
     """The links into a leaf tier, and their Gb/s together."""
     speed = downlink_speed(tier, network)[0]
     links = gbps = 0.0

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints, factorize, groups, shared, totals
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, value_at
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import current_devices, pinned_links
 from fabricc.passes.shape.clos.budget import Budget, gbps_of
@@ -31,7 +31,7 @@ class _PortSet:
     issued_on: Counter[int] = field(default_factory=Counter)  # its ports on each leaf
 
 
-def follow_issued_leaves(fabric: Fabric, usual: Layer, ports: NodePorts) -> tuple[Fabric, Layer]:
+def follow_issued_leaves(fabric: Shaped, usual: Layer, ports: NodePorts) -> tuple[Shaped, Layer]:
     issued_on = _issued_switches(fabric, usual, ports)
     is_issued = issued_on >= 0
     usually_on = fabric.devices.in_lock[usual.first_device + usual.downlink_switch]
@@ -66,7 +66,7 @@ def follow_issued_leaves(fabric: Fabric, usual: Layer, ports: NodePorts) -> tupl
     return fabric, replace(usual, downlink_switch=usual_leaf)
 
 
-def _issued_switches(fabric: Fabric, layer: Layer, ports: NodePorts) -> Ints:
+def _issued_switches(fabric: Shaped, layer: Layer, ports: NodePorts) -> Ints:
     """For each port, the row in the lock of the switch that it was issued on, if that can be one of these; else -1."""
     issued = pinned_links(fabric, LinkKind.TIER, LinkKind.ATTACHED)
     if not len(issued):
@@ -94,7 +94,7 @@ def _duties(layer: Layer, ports: NodePorts, rails_share: Flags) -> tuple[Ints, I
     return duty_of_port, duty_of_job
 
 
-def _limits(fabric: Fabric, budget: Budget, fullest_share: float) -> list[float]:
+def _limits(fabric: Shaped, budget: Budget, fullest_share: float) -> list[float]:
     """The most Gb/s that a leaf may keep, to be tried in turn."""
     tier = budget.tier
     if tier.uplinks and budget.upper:

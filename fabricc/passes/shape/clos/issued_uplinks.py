@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import Ints, components, factorize, groups, largest
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import find_rows, value_at
+from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import current_devices, pinned_links
 from fabricc.passes.shape.clos.jobs import Votes, could_be_in, count_votes, exchange_jobs, match_issued
@@ -27,7 +27,7 @@ class _Issued(NamedTuple):
     lower: Ints  # from 0 in its tier
     upper_in_lock: Ints
 
-    def between_switches(self, fabric: Fabric, layer: Layer) -> tuple[Ints, Ints]:
+    def between_switches(self, fabric: Shaped, layer: Layer) -> tuple[Ints, Ints]:
         """The lower and upper switch, each from 0 in its tier, of those whose upper switch is recognised."""
         upper = current_devices(fabric)[self.upper_in_lock]
         return self.lower[upper >= 0], upper[upper >= 0] - layer.first_device
@@ -38,7 +38,7 @@ class _Blocks(NamedTuple):
     of_upper: Ints
 
 
-def follow_issued_uplinks(fabric: Fabric, usual: Layer) -> tuple[Fabric, Layer]:
+def follow_issued_uplinks(fabric: Shaped, usual: Layer) -> tuple[Shaped, Layer]:
     issued = _issued_uplinks(fabric, usual)
     if all(_all_stay(fabric, usual, *pair) for pair in zip(usual.below, issued, strict=True)):
         return fabric, usual
@@ -64,7 +64,7 @@ def _with_uplinks(layer: Layer, below: list[Uplinks]) -> Layer:
     return replace(layer, below=below, downlink_switch=switch)
 
 
-def _issued_uplinks(fabric: Fabric, layer: Layer) -> list[_Issued]:
+def _issued_uplinks(fabric: Shaped, layer: Layer) -> list[_Issued]:
     links = pinned_links(fabric, LinkKind.TIER)
     links = links.take(links.a_device >= 0)
     # A tier link from a switch's management port is no uplink.
@@ -84,7 +84,7 @@ def _lower_of_links(uplinks: Uplinks) -> Ints:
     return np.repeat(np.arange(len(uplinks.targets)), uplinks.targets.shape[1])
 
 
-def _all_stay(fabric: Fabric, layer: Layer, uplinks: Uplinks, issued: _Issued) -> bool:
+def _all_stay(fabric: Shaped, layer: Layer, uplinks: Uplinks, issued: _Issued) -> bool:
     """Whether the wiring with no lock has every issued link already."""
     if not len(issued.lower):
         return True
@@ -122,7 +122,7 @@ def _of_fullest_cell(uplinks: Uplinks, issued: _Issued) -> _Issued:
     return _Issued(issued.lower[is_best], issued.upper_in_lock[is_best])
 
 
-def _match_upper(fabric: Fabric, layer: Layer, issued: list[_Issued]) -> tuple[Fabric, Ints]:
+def _match_upper(fabric: Shaped, layer: Layer, issued: list[_Issued]) -> tuple[Shaped, Ints]:
     """An issued link votes for each duty in its lower switch's block."""
     duty_of_job = _duties(layer)
     votes: Votes = Counter()

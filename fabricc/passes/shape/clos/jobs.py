@@ -20,8 +20,8 @@ from typing import TypeAlias
 import numpy as np
 
 from fabricc.ir.arrays import Ints, factorize
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import rows_sorted_by
+from fabricc.ir.stages import Shaped
 from fabricc.passes.lock.recognise import recognised_as
 from fabricc.passes.shape.clos.layer import Layer
 
@@ -38,7 +38,7 @@ def count_votes(switch: Ints, duty: Ints) -> Votes:
     return Counter(dict(zip(pairs, np.bincount(pair).tolist(), strict=True)))
 
 
-def match_issued(fabric: Fabric, layer: Layer, duty_of_job: Ints, votes: Votes) -> tuple[Fabric, Ints]:
+def match_issued(fabric: Shaped, layer: Layer, duty_of_job: Ints, votes: Votes) -> tuple[Shaped, Ints]:
     """Returns the switch that does each job. In `votes`, a switch is a row of the lock's devices.
 
     An issued switch whose name is gone from the design, because its tier has shrunk or has a new name or `per`, is
@@ -114,7 +114,7 @@ def _switch_of_job(duty_of_job: Ints, family: Ints, granted: Mapping[int, int]) 
     return switch_of_job
 
 
-def could_be_in(fabric: Fabric, layer: Layer, all_served: Ints, served_here: Ints) -> Ints:
+def could_be_in(fabric: Shaped, layer: Layer, all_served: Ints, served_here: Ints) -> Ints:
     """The rows of the lock's devices that are, or may be adopted as, switches of this tier.
 
     `all_served` has the upper switch of each issued tier link whose lower device is still there, and `served_here` of

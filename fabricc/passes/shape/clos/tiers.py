@@ -11,9 +11,9 @@ import numpy as np
 from fabricc.design.networks import Tier
 from fabricc.diagnostics import Fault, Log, error, words
 from fabricc.ir.arrays import Ints, shared
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import run_numbers
 from fabricc.ir.records import Role
+from fabricc.ir.stages import Shaped
 from fabricc.passes.breakout import downlink_speed
 from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.order import stack_of
@@ -30,7 +30,7 @@ from fabricc.passes.shape.clos.upper import size_upper
 from fabricc.passes.shape.node_ports import NodePorts, node_ports
 
 
-def add_tiers(fabric: Fabric, network: int, log: Log) -> Fabric:
+def add_tiers(fabric: Shaped, network: int, log: Log) -> Shaped:
     """Raises a Fault if any tier fails, once each that can be tried has had its say."""
     shaper = _Shaper(fabric, network, log)
     stack = stack_of(fabric, fabric.networks[network])
@@ -53,7 +53,7 @@ def add_tiers(fabric: Fabric, network: int, log: Log) -> Fabric:
 
 
 class _Shaper:
-    def __init__(self, fabric: Fabric, network: int, log: Log) -> None:
+    def __init__(self, fabric: Shaped, network: int, log: Log) -> None:
         self.fabric = fabric
         self.layers: dict[str, Layer] = {}  # by tier; one that stands over nothing has none
         self.node_links: dict[str, NodeLinks] = {}  # by leaf tier
@@ -136,7 +136,7 @@ class _Shaper:
         self.fabric = replace(self.fabric, devices=self.fabric.devices.changed(**columns))
 
 
-def _ports_below(fabric: Fabric, budget: Budget, log: Log) -> NodePorts:
+def _ports_below(fabric: Shaped, budget: Budget, log: Log) -> NodePorts:
     """The ports that a leaf tier stands over, in the order in which they take the leaves' ports."""
     tier, network = budget.tier, budget.network
     selections = _select(fabric, tier, log)
@@ -153,7 +153,7 @@ def _ports_below(fabric: Fabric, budget: Budget, log: Log) -> NodePorts:
     return ports.take(np.argsort(node_and_rail * len(fabric.ports) + ports.port, kind="stable"))
 
 
-def _select(fabric: Fabric, tier: Tier, log: Log) -> list[PortSelection]:
+def _select(fabric: Shaped, tier: Tier, log: Log) -> list[PortSelection]:
     selections: list[PortSelection] = []
     texts = [str(selector) for selector in tier.over]
     for selector in tier.over:

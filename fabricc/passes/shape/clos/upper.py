@@ -15,15 +15,15 @@ import numpy as np
 
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Ints, rank_within
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import divide_up
+from fabricc.ir.inventory import Inventory
 from fabricc.passes.shape.cells import Cells
 from fabricc.passes.shape.clos.budget import Budget, Load
 from fabricc.passes.shape.clos.layer import Layer, Uplinks
 from fabricc.passes.shape.clos.upper_errors import no_count_fits, too_few_switches
 
 
-def size_upper(fabric: Fabric, budget: Budget, cells: Cells, below: list[Layer]) -> Layer:
+def size_upper(fabric: Inventory, budget: Budget, cells: Cells, below: list[Layer]) -> Layer:
     _check_groups(budget, below)
     sizer = _Sizer(fabric, budget, cells, below)
     stated = budget.tier.count
@@ -67,7 +67,7 @@ def _even_uplinks(lower: Layer, count: int) -> int:
 class _Sizer:
     """A choice is a count of switches for each cell, and a number of uplinks for each tier below."""
 
-    def __init__(self, fabric: Fabric, budget: Budget, cells: Cells, below: list[Layer]) -> None:
+    def __init__(self, fabric: Inventory, budget: Budget, cells: Cells, below: list[Layer]) -> None:
         self._fabric = fabric
         self._budget = budget
         self._tier = budget.tier

@@ -6,8 +6,8 @@ import numpy as np
 
 from fabricc.diagnostics import Fault, Label, error, words
 from fabricc.ir.arrays import Ints, distinct
-from fabricc.ir.fabric import Fabric
 from fabricc.ir.idioms import divide_up
+from fabricc.ir.inventory import Inventory
 from fabricc.passes.shape.clos.budget import Budget
 from fabricc.passes.shape.clos.layer import Layer
 
@@ -20,7 +20,7 @@ def too_few_switches(layer: Layer, enough: int) -> Fault:
     return Fault(error("radix", message, tier.span, f"each has {budget.arithmetic(fullest)}", help=way_out))
 
 
-def no_count_fits(fabric: Fabric, budget: Budget, below: list[Layer], cell_of_lower: list[Ints]) -> Fault:
+def no_count_fits(fabric: Inventory, budget: Budget, below: list[Layer], cell_of_lower: list[Ints]) -> Fault:
     tier, lower = budget.tier, below[0]
     gbps = lower.budget.up_gbps
     room = budget.most_downlinks(gbps)
@@ -65,7 +65,7 @@ def _uplink_range(lower: Layer) -> str:
     return str(lower.least_uplinks)
 
 
-def _breakdown(fabric: Fabric, lower: Layer, switches: Ints) -> str:
+def _breakdown(fabric: Inventory, lower: Layer, switches: Ints) -> str:
     """Such as "9 units × 8 rails = 72 leaves"."""
     factors: dict[str, int] = {}
     for noun in ("unit", "plane", "rail"):

@@ -1,0 +1,103 @@
+"""The stages between the Inventory and the Fabric. A pass says in its types which it needs, and which it gives.
+
+    Inventory ─▶ Placed ─▶ Shaped ─▶ Wired ─▶ Named ─▶ Routed ─▶ Fabric
+
+Each has all that the one before it has, except that the edges of Shaped become the links of Wired.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from fabricc.ir.arrays import Flags, Ints
+from fabricc.ir.floor import Site
+from fabricc.ir.identity import identities
+from fabricc.ir.inventory import Inventory
+from fabricc.ir.records import Rule
+from fabricc.ir.tables import Edges, LinkKind, Links, Runs
+from fabricc.ir.zones import Zone
+
+OnFloor = TypeVar("OnFloor", bound="Placed")  # for a pass that needs the floor, and gives back the stage it is given
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Placed(Inventory):
+    """The floor is laid out, and the devices so far stand on it."""
+
+    site: Site
+
+    @cached_property
+    def identities(self) -> list[str]:
+        return identities(self, self.site)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Shaped(Placed):
+    """Switches and edges are added network by network. No switch port is chosen yet."""
+
+    rules: tuple[Rule, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    edges: Edges = field(default_factory=Edges.of)
+    omitted_ports: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # as `port_keys`
+
+    @property
+    def link_count(self) -> int:
+        return len(self.edges)
+
+    def with_zone(self, zone: Zone) -> tuple[Self, int]:
+        return replace(self, zones=(*self.zones, zone)), len(self.zones)
+
+    def with_edges(self, rule: Rule, count: int, **columns: Any) -> Self:
+        self.make_room(rule.span, links=count)
+        edges = self.edges + Edges.of(count, rule=len(self.rules), **columns)
+        return replace(self, rules=(*self.rules, rule), edges=edges)
+
+    @cached_property
+    def written_edges(self) -> Flags:
+        """For each edge, whether a `link` statement made it."""
+        is_imported = np.array([rule.imported for rule in self.rules], np.bool_)[self.edges.rule]
+        return np.isin(self.edges.kind, (LinkKind.HAND, LinkKind.OUTSIDE)) & ~is_imported
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Wired(Placed):
+    """Every link has both its ports."""
+
+    rules: tuple[Rule, ...]
+    links: Links
+    displaced: frozenset[int]  # devices that lost a link when its far port was taken or omitted
+
+    @property
+    def link_count(self) -> int:
+        return len(self.links)
+
+    def with_links(self, rule: Rule, count: int, **columns: Any) -> Self:
+        self.make_room(rule.span, links=count)
+        links = self.links + Links.of(count, rule=len(self.rules), **columns)
+        return replace(self, rules=(*self.rules, rule), links=links)
+
+    @cached_property
+    def imported_links(self) -> Flags:
+        """For each link, whether it comes from an `asbuilt` table."""
+        return np.array([rule.imported for rule in self.rules], np.bool_)[self.links.rule]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Named(Wired):
+    """Every device is there, patch panels too, and has its name."""
+
+    names: Sequence[str]
+
+    def end(self, device: int, port: int) -> str:
+        """A link's end, as messages name it."""
+        return f"{self.names[device]} port {self.ports.label[port]}"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Routed(Named):
+    """Every link has its length."""
+
+    links: Runs

@@ -1,0 +1,102 @@
+"""The lock's promise, held on seeded random edits of random designs.
+
+Set FABRICC_SEEDS=first:last to try more seeds than CI has time for.
+"""
+
+import os
+import random
+from collections import Counter
+from dataclasses import fields
+
+import pytest
+from growing import ALLOW, Site
+from helpers import compiled, rows
+from random_sites import edited, random_plan
+
+from fabricc.diagnostics.render import as_text
+
+SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:120").split(":")))
+# What these say does not bear on the ports of links that stay between the same two devices.
+HARMLESS = {"pods", "units", "nodes", "rails", "tiers", "spine_count", "core_setting", "media", "trunk", "management"}
+
+
+def sound(make):
+    """The first plan from `make` that compiles with no lock, and its Fabric."""
+    while True:
+        plan = make()
+        compilation = compiled(plan.text)
+        if not compilation.failed:
+            return plan, compilation.fabric
+
+
+def links_of(fabric, names=None):
+    """Each built link, by identities, so that no label matters."""
+    links, name, port = fabric.links.take(fabric.links.built), names or fabric.identities, fabric.ports.label
+    ends = zip(links.a_device, links.a_port, links.b_device, links.b_port, strict=True)
+    return {(name[a], port[a_port], name[b], port[b_port]) for a, a_port, b, b_port in ends}
+
+
+def names_as_issued(fabric):
+    """A switch may have another number than it had, when its tier shrinks."""
+    issued = fabric.pins.lock.devices
+    pairs = zip(fabric.identities, fabric.devices.in_lock, strict=True)
+    return [issued[row].device if row >= 0 else f"{identity} (new)" for identity, row in pairs]
+
+
+def node_ports(links):
+    return {(a, a_port) for a, a_port, _, _ in links if not a.startswith(("net.", "oob."))}
+
+
+def widths(links):
+    return Counter((a, b) for a, _, b, _ in links if a.startswith("net.") and b.startswith("net."))
+
+
+def assert_no_port_is_used_twice(fabric):
+    ends = Counter((row[f"{end}_device"], row[f"{end}_port"]) for row in rows(fabric, "links") for end in "ab")
+    assert set(ends.values()) == {1}
+
+
+def assert_locking_again_changes_nothing(site):
+    before = site.lock()
+    text = site.lock_path.read_text("utf-8")
+    after = site.lock()
+    assert not after.breaches
+    # A trunk is listed with its first link, built or not, so the order of rows may differ.
+    for table in ("devices", "links", "cables", "legs", "ports", "bom"):
+        assert sorted(map(repr, rows(before, table))) == sorted(map(repr, rows(after, table))), table
+    assert sorted(site.lock_path.read_text("utf-8").splitlines()) == sorted(text.splitlines())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_edits_under_a_lock(tmp_path, seed):
+    pick = random.Random(seed)
+    plan, fabric = sound(lambda: random_plan(pick))
+    site = Site(tmp_path, plan.text)
+    assert_locking_again_changes_nothing(site)
+    for _ in range(2):
+        issued, earlier = links_of(fabric), plan
+        plan, unlocked = sound(lambda: edited(earlier, pick))  # noqa: B023
+        site.write(plan.text + ALLOW)
+        compilation = compiled(site.path)
+        assert not compilation.failed, "\n".join(map(as_text, compilation.diagnostics))
+        fabric = compilation.fabric
+        now, plain = links_of(fabric), links_of(unlocked)
+
+        assert_no_port_is_used_twice(fabric)
+        assert node_ports(now) >= node_ports(plain)
+        if "rack" not in plan.leaf_scope:  # else the issued places decide how many leaves there are
+            assert widths(now).total() >= widths(plain).total()
+
+        changes = {field.name for field in fields(plan) if getattr(plan, field.name) != getattr(earlier, field.name)}
+        conceded = any("keeping to the lock" in found.message for found in compilation.diagnostics)
+        if changes <= HARMLESS and not conceded and "first_uplink" not in plan.leaf_setting:
+            # Arithmetic: two switches that had m links and have n can keep the lesser number.
+            now = links_of(fabric, names_as_issued(fabric))
+            assert widths(issued & now) == widths(issued) & widths(now)
+        if conceded:
+            print(
+                "CONCEDED",
+                changes,
+                [(d.message, d.label) for d in compilation.diagnostics if "keeping to the lock" in d.message],
+            )
+        assert_locking_again_changes_nothing(site)
