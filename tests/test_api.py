@@ -64,3 +64,11 @@ def test_every_code_of_the_contract_is_explained():
 def test_wrong_usage_exits_with_2(argv, said):
     result = run(*argv)
     assert (result.status, said in result.err) == (2, True)
+
+
+def test_text_obeys_a_lock_only_beside_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "design.lock").write_text("not a lock", "utf-8")
+    assert fabricc.compile_text("node n: DGX_H100").summary["nodes"] == 1
+    with pytest.raises(fabricc.CompileError, match="the lock does not start"):
+        fabricc.compile_text("node n: DGX_H100", name="design.fab")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from growing import (
@@ -18,8 +19,10 @@ from growing import (
     trunks,
     upsets,
 )
-from helpers import DESIGNS, fabric_of, rows
+from helpers import DESIGNS, compiled, fabric_of, rows
 
+CASES = Path(__file__).parent / "cases"
+WIDE = "switch Wide { ports data[9]: OSFP { speed 800G; split 2 } }\n"
 TOR = (
     HARDWARE
     + """
@@ -333,3 +336,80 @@ def test_the_order_of_work_cuts_no_leaf_off(tmp_path):
     for after in (site.allowed(units=2), fabric_of(POD, units=2)):
         steps, cut_off = rehearse(before, after)
         assert not cut_off and not any(step.outage for step in steps)
+
+
+def test_growing_a_cluster_with_ufm_keeps_its_cables(tmp_path):
+    before, after = ((CASES / "grow-with-attach" / f"{which}.fab").read_text("utf-8") for which in ("before", "after"))
+    site = Site(tmp_path, before)
+    issued = site.lock()
+    site.write(after)
+    assert site.said() == [] and not changed(issued, site.fabric())
+    assert sum(a == "ufm01" for a, _, _, _ in links(issued)) == 2
+
+
+def test_a_shrinking_tier_keeps_the_switches_that_still_have_nodes(tmp_path):
+    text = TOR.replace("n.nic[1]", "n.nic[1, 2]").replace("media smf", "media smf; rails 2")
+    site = Site(tmp_path, text.replace("spine:", "spine[2]:"))
+    before, after = site.lock(), site.fabric(nodes=8)
+    # Leaves 1 and 3 had the first eight nodes. They stay where they stand, and leaf 3 is now called leaf 2.
+    where = ("b_rack", "b_u", "b_port")
+    assert all(cables(before)[name][key] == row[key] for name, row in cables(after).items() for key in where)
+    assert places(after)["net-leaf02"] == places(before)["net-leaf03"]
+
+
+def test_halving_the_cores_keeps_one_in_each_group(tmp_path):
+    text = """param pods = 4
+    unit pod[pods] { node n[16]: Box }
+    network net: ethernet {
+      rails 4; media smf
+      tier leaf: Sw over n.nic per pod, rail
+      tier spine: Sw over leaf per pod
+      tier core: Sw over spine { groups 8 }
+    }"""
+    site = Site(tmp_path, HARDWARE + text)
+    site.lock()
+    # Each of 16 spines had 4 links to each of two cores. Those to the core that stays do not move.
+    assert upsets(site.allowed(pods=2))["moved"] == 16 * 4
+
+
+def node_ports(fabric):
+    return {a: (b, b_port) for a, _, b, b_port in links(fabric) if a.startswith("n") and "leaf" not in a}
+
+
+def test_a_link_to_a_port_that_the_lock_leaves_free_displaces_nothing(tmp_path):
+    text = TOR.replace("spine:", "spine[2]:") + "node x: Box\n"
+    site = Site(tmp_path, text)
+    site.lock()
+    before = site.lock(nodes=18)
+    # With no lock, leaf 3 would have n17 at its fifth port; under it, that port is free.
+    site.write(text + "link x.nic[1] to leaf[3].data[5]")
+    assert "n17" not in node_ports(fabric_of(site.text, nodes=18))
+    assert node_ports(site.fabric(nodes=18)) == node_ports(before)
+
+
+def test_a_link_to_an_issued_port_moves_a_node_that_would_have_kept_its_link(tmp_path):
+    text = TOR.replace("spine:", "spine[2]:") + "node x: Box\n"
+    site = Site(tmp_path, text)
+    site.lock()
+    before = site.lock(nodes=18)
+    site.write(text + "link x.nic[1] to leaf[3].data[1]")
+    after = site.allowed(nodes=18)
+    moved = {node for node, port in node_ports(before).items() if node_ports(after)[node] != port}
+    assert moved == {"n17"} and node_ports(before)["n17"] == ("net-leaf03", "1/1")
+
+
+def test_the_lock_gives_way_where_keeping_to_it_would_break_the_design(tmp_path):
+    site = Site(tmp_path, TOR.replace("tier spine: Sw", "tier spine[1]: Wide") + WIDE)
+    site.lock()
+    # Two full leaves need 8 uplinks, and so would the third: 24. Evenly shared, three need 6 each, which fit.
+    (refusal, *_) = site.said(nodes=18)
+    assert refusal.code == "moved-cable"
+    (reason,) = (found for found in compiled(site.path, nodes=18).diagnostics if "keeping to the lock" in found.message)
+    assert reason.message.startswith("nodes are shared evenly") and reason.label.startswith("error[radix]")
+    assert set(Counter(leaf for leaf, _ in node_ports(site.allowed(nodes=18)).values()).values()) == {6}
+
+
+def test_a_design_that_fails_with_no_lock_fails_under_one(tmp_path):
+    site = Site(tmp_path, TOR.replace("tier spine: Sw", "tier spine[1]: Wide") + WIDE + ALLOW)
+    site.lock()
+    assert [found.code for found in site.said(nodes=24)] == ["radix"]

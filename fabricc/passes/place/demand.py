@@ -14,13 +14,13 @@ from fabricc.design.hardware import Model
 from fabricc.design.networks import Network, Tier
 from fabricc.design.selectors import Selector
 from fabricc.diagnostics import Fault
-from fabricc.ir.arrays import EPSILON, Floats, Ints, distinct, factorize, totals
+from fabricc.ir.arrays import EPSILON, Floats, Ints, factorize, totals
 from fabricc.ir.identity import is_physical
 from fabricc.ir.stages import Placed
-from fabricc.passes.order import stack_of
 from fabricc.passes.place.needs import HEIGHT, HIGHEST_U, ROUNDING, how_many, needs_of
 from fabricc.passes.place.room import Room
-from fabricc.passes.select import select_ports
+from fabricc.passes.shape import estimate_network
+from fabricc.passes.shape.clos.estimate import Estimate
 
 _PDU_AND_SWITCH_PORTS = 4  # that a top-of-rack switch may serve beside the nodes
 _MOST_IN_A_RACK = 1000
@@ -58,6 +58,11 @@ def panel_share(fabric: Placed, trunk: Trunk) -> float:
     return 0.0
 
 
+def _has_a_place(fabric: Placed, network: Network, tier: Tier) -> bool:
+    selectors = (selector for place in fabric.design.floor.placements for selector in place.devices)
+    return any(names_tier(selector, network, tier) for selector in selectors)
+
+
 class Demand:
     """For each node, in racks: `leaves` beside it, `spines` somewhere in its unit, and `core` for the whole design."""
 
@@ -67,57 +72,35 @@ class Demand:
         self._tops: list[_TopOfRack] = []
         self._tiers: list[tuple[Tier, Floats, Floats]] = []
         for network in fabric.networks:
-            with suppress(Fault):  # sizing reports it
-                self._foresee(network)
+            for estimate in estimate_network(fabric, network):
+                if trunk := trunk_of(fabric, network, estimate.tier):
+                    self.panel_height += estimate.links_of_node * panel_share(fabric, trunk)
+                if not _has_a_place(fabric, network, estimate.tier):
+                    self._hold_room(network, estimate)
 
-    def _foresee(self, network: Network) -> None:
-        fabric, stack = self._fabric, stack_of(self._fabric, network)
-        upward: dict[str, Floats] = {}
-        for tier in stack.tiers:
-            data, below = tier.model.data_group, stack.below[tier.role]
-            if below:
-                gbps = np.sum([upward[lower.role] for lower in below], axis=0)
-                cages = gbps / data.speed
-            else:
-                gbps, cages = self._node_load(network, tier)
-            upward[tier.role] = gbps / tier.ratio
-            shares_cages = tier.role in stack.above and not tier.model.has_own_uplinks
-            switches = cages / data.cages * (1 + shares_cages / tier.ratio)
-            streams = math.prod(getattr(network, word + "s") for word in ("rail", "plane") if word in tier.scope)
-            physical = [word for word in tier.scope if is_physical(fabric, word)]
-            if any(names_tier(s, network, tier) for place in fabric.design.floor.placements for s in place.devices):
-                continue
-            if "rack" in physical:
-                extra = _PDU_AND_SWITCH_PORTS / data.ports if any(map(self._is_later, tier.over)) else 0.0
-                self._tops.append(_TopOfRack(switches, streams, tier.count, extra, needs_of(tier.model)))
-                continue
-            scope = [fabric.enclosing(word) for word in tier.scope if any(k.name == word for k in fabric.unit_kinds)]
-            if scope and switches.any():
-                cell = np.maximum(np.max(scope, axis=0), 0)[fabric.devices.unit]
-                load = np.maximum(totals(cell, switches), EPSILON)
-                switches *= (streams * (tier.count or np.ceil(load / streams - 1e-6)) / load)[cell]
-            where = self.leaves if not below or "row" in physical else self.spines if scope else self.core
-            self._tiers.append((tier, switches, where))
+    def _hold_room(self, network: Network, estimate: Estimate) -> None:
+        fabric, tier, switches = self._fabric, estimate.tier, estimate.switches_of_node
+        rails = network.rails if "rail" in tier.scope else 1
+        planes = network.planes if "plane" in tier.scope else 1
+        streams = rails * planes
+        physical = [word for word in tier.scope if is_physical(fabric, word)]
+        if "rack" in physical:
+            extra = _PDU_AND_SWITCH_PORTS / tier.model.data_group.ports if estimate.serves_later_devices else 0.0
+            self._tops.append(_TopOfRack(switches, streams, tier.count, extra, needs_of(tier.model)))
+            return
 
-    def _is_later(self, selector: Selector) -> bool:
-        return len(selector.levels) < 2 or all(role.name != selector.levels[-2].name for role in self._fabric.roles)
-
-    def _node_load(self, network: Network, tier: Tier) -> tuple[Floats, Floats]:
-        """For each node, its Gb/s into the tier, and the switch cages that these take."""
-        fabric, data = self._fabric, tier.model.data_group
-        gbps, cages = np.zeros((2, len(fabric.devices)))
-        trunk = trunk_of(fabric, network, tier)
-        for selector in (selector for selector in tier.over if not self._is_later(selector)):
-            devices, level = select_ports(fabric, selector)
-            for model in distinct(fabric.devices.model[devices]):
-                these, group = devices[fabric.devices.model[devices] == model], fabric.models[model].groups[level.name]
-                links = len(level.indices(group.ports)) * network.planes
-                speed = min(group.port_speed / network.planes, tier.speed or network.speed or data.port_speed)
-                split = tier.split or max((n for n in data.split if data.speed / n >= speed - EPSILON), default=1)
-                gbps[these] += links * speed
-                cages[these] += links / split
-                self.panel_height[these] += links * panel_share(fabric, trunk) if trunk else 0
-        return gbps, cages
+        units = [word for word in tier.scope if any(kind.name == word for kind in fabric.unit_kinds)]
+        if units and switches.any():
+            # Each cell has whole switches, as many for each stream.
+            cell_of_unit = np.max([fabric.enclosing(word) for word in units], axis=0).clip(min=0)
+            cell = cell_of_unit[fabric.devices.unit]
+            needed = np.maximum(totals(cell, switches), EPSILON)
+            whole = streams * (tier.count or np.ceil(needed / streams - ROUNDING))
+            switches = switches * (whole / needed)[cell]
+        if estimate.is_leaf or "row" in physical:
+            self._tiers.append((tier, switches, self.leaves))
+        else:
+            self._tiers.append((tier, switches, self.spines if units else self.core))
 
     def count_racks(self, room: Room, usual_type: int) -> None:
         """Fills in `leaves`, `spines` and `core`, as if all switches stood in racks of the usual type."""

@@ -1,9 +1,10 @@
 """Shapes turn a network's statements into switches and edges. They choose no switch ports: `ports` does."""
 
+from fabricc.design.networks import Network
 from fabricc.diagnostics import Fault, Log, error, limits
 from fabricc.ir.inventory import Inventory
 from fabricc.ir.stages import Shaped
-from fabricc.passes.shape.clos.estimate import least_links
+from fabricc.passes.shape.clos.estimate import Estimate, estimate_tiers
 from fabricc.passes.shape.clos.tiers import add_tiers
 
 
@@ -12,12 +13,17 @@ def shape_network(fabric: Shaped, network: int, log: Log) -> Shaped:
     return add_tiers(fabric, network, log)
 
 
+def estimate_network(fabric: Inventory, network: Network) -> list[Estimate]:
+    """The size of each of its tiers, roughly, from the nodes alone."""
+    return list(estimate_tiers(fabric, network))
+
+
 def check_link_limit(fabric: Inventory) -> None:
     """Refuses a design that must have too many links, before time and memory go into placing and wiring it."""
     total = 0.0
     for network in fabric.networks:
-        for statement, links in least_links(fabric, network):
-            total += links
+        for estimate in estimate_network(fabric, network):
+            total += estimate.least_links
             if total > limits.LINKS:
                 message = f"this brings the design to {int(total):,} links or more, past the limit of {limits.LINKS:,}"
-                raise Fault(error("limit", message, statement))
+                raise Fault(error("limit", message, estimate.tier.span))

@@ -1,44 +1,83 @@
 """How large a Clos will be, from bandwidth alone, for the passes that run before it is shaped."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from fabricc.design.networks import Network, Tier
-from fabricc.diagnostics import Fault, Span
+from fabricc.design.selectors import Selector
+from fabricc.diagnostics import Fault
+from fabricc.ir.arrays import EPSILON, Floats, distinct
 from fabricc.ir.inventory import Inventory
 from fabricc.passes.breakout import downlink_speed
 from fabricc.passes.order import stack_of
 from fabricc.passes.select import select_ports
 
 
-def least_links(fabric: Inventory, network: Network) -> list[tuple[Span, float]]:
-    """Down from each tier. What cannot be told yet counts as none, and shaping reports any mistake in it."""
-    found: list[tuple[Span, float]] = []
-    gbps_sent_up: dict[str, float] = {}
+class Estimate(NamedTuple):
+    tier: Tier
+    is_leaf: bool
+    least_links: float  # down from the tier
+    links_of_node: Floats  # into the tier
+    switches_of_node: Floats  # the share of a switch that each node takes
+    serves_later_devices: bool  # switches or PDUs, which do not exist yet and are not counted
+
+
+class _Inflow(NamedTuple):
+    """What comes into a tier from below. The columns are by node."""
+
+    links: Floats
+    gbps: Floats
+    cages: Floats
+    least_gbps: float  # in all
+
+
+def estimate_tiers(fabric: Inventory, network: Network) -> Iterator[Estimate]:
+    """From the bottom up, as far as the first mistake, which shaping reports."""
+    sent_up: dict[str, tuple[Floats, float]] = {}  # by tier: the Gb/s of each node, and the least in all
     with suppress(Fault):
         stack = stack_of(fabric, network)
         for tier in stack.tiers:
-            if below := stack.below[tier.role]:
-                gbps = sum(gbps_sent_up[lower.role] for lower in below)
-                links = gbps / downlink_speed(tier, network)[0]
+            data, below = tier.model.data_group, stack.below[tier.role]
+            if below:
+                gbps = np.sum([sent_up[lower.role][0] for lower in below], axis=0)
+                least_gbps = sum(sent_up[lower.role][1] for lower in below)
+                inflow = _Inflow(np.zeros(len(gbps)), gbps, gbps / data.speed, least_gbps)
+                least_links = least_gbps / downlink_speed(tier, network)[0]
             else:
-                links, gbps = _from_nodes(fabric, network, tier)
-            gbps_sent_up[tier.role] = 0 if tier.uplinks else gbps / tier.ratio
-            found.append((tier.span, links))
-    return found
+                inflow = _from_nodes(fabric, network, tier)
+                least_links = float(inflow.links.sum())
+            sent_up[tier.role] = inflow.gbps / tier.ratio, 0 if tier.uplinks else inflow.least_gbps / tier.ratio
+            switches = inflow.cages / data.cages
+            if tier.role in stack.above and not tier.model.has_own_uplinks:
+                switches *= 1 + 1 / tier.ratio
+            serves_later = any(_is_later(fabric, selector) for selector in tier.over)
+            yield Estimate(tier, not below, least_links, inflow.links, switches, serves_later)
 
 
-def _from_nodes(fabric: Inventory, network: Network, tier: Tier) -> tuple[float, float]:
-    """The links into a leaf tier, and their Gb/s together."""
-    speed = downlink_speed(tier, network)[0]
-    links = gbps = 0.0
+def _is_later(fabric: Inventory, selector: Selector) -> bool:
+    return len(selector.levels) < 2 or all(role.name != selector.levels[-2].name for role in fabric.roles)
+
+
+def _from_nodes(fabric: Inventory, network: Network, tier: Tier) -> _Inflow:
+    data = tier.model.data_group
+    links, gbps, cages = np.zeros((3, len(fabric.devices)))
+    least_gbps = 0.0
     for selector in tier.over:
+        if _is_later(fabric, selector):
+            continue
         devices, ports = select_ports(fabric, selector)
-        devices_of_model = np.bincount(fabric.devices.model[devices])
-        for model in np.flatnonzero(devices_of_model).tolist():
+        for model in distinct(fabric.devices.model[devices]):
+            nodes = devices[fabric.devices.model[devices] == model]
             group = fabric.models[model].groups[ports.name]
-            count = int(devices_of_model[model]) * len(ports.indices(group.ports)) * network.planes
-            links += count
-            gbps += count * min(speed, group.port_speed / network.planes)
-    return links, gbps
+            count = len(ports.indices(group.ports)) * network.planes
+            speed = min(group.port_speed / network.planes, tier.speed or network.speed or data.port_speed)
+            fast_enough = [split for split in data.split if data.speed / split >= speed - EPSILON]
+            split = tier.split or max(fast_enough, default=1)
+            links[nodes] += count
+            gbps[nodes] += count * speed
+            cages[nodes] += count / split
+            least_gbps += len(nodes) * count * min(speed, data.speed / split)
+    return _Inflow(links, gbps, cages, least_gbps)

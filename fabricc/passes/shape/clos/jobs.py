@@ -13,7 +13,7 @@ Two leaves were issued, one for each of two rails. The design now needs four, an
 So leaf 1 stays on rail B, and the new leaf 2 takes the job on rail A.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -93,21 +93,21 @@ def _grant(votes: Votes, duty_of_job: Ints, own_duty: Mapping[int, int]) -> dict
 
 
 def _switch_of_job(duty_of_job: Ints, family: Ints, granted: Mapping[int, int]) -> Ints:
-    """A switch that was granted nothing keeps its own duty if that has a job left, and else takes any that has."""
+    """The switches that were granted nothing take, in order, the duties that are left in their family."""
     own_duties, families = duty_of_job.tolist(), family.tolist()
-    duty_of_switch = dict(granted)
-    jobs_left = Counter(own_duties) - Counter(granted.values())
-    for switch, duty in enumerate(own_duties):
-        if switch not in duty_of_switch and jobs_left[duty]:
-            duty_of_switch[switch] = duty
-            jobs_left[duty] -= 1
-    family_of_duty = dict(zip(own_duties, families, strict=True))
-    left_in_family: dict[int, list[int]] = defaultdict(list)
-    for duty in jobs_left.elements():
-        left_in_family[family_of_duty[duty]].append(duty)
+    staying = {switch for switch, duty in granted.items() if duty == own_duties[switch]}
+    taken_by_others = Counter(duty for switch, duty in granted.items() if switch not in staying)
+    left_in_family: dict[int, deque[int]] = defaultdict(deque)
+    for job, duty in enumerate(own_duties):
+        if job in staying:
+            continue
+        if taken_by_others[duty]:
+            taken_by_others[duty] -= 1
+        else:
+            left_in_family[families[job]].append(duty)
     duties = []
     for switch, its_family in enumerate(families):
-        duties.append(duty_of_switch[switch] if switch in duty_of_switch else left_in_family[its_family].pop(0))
+        duties.append(granted[switch] if switch in granted else left_in_family[its_family].popleft())
     # The first switch with a duty does its first job, and so on.
     switch_of_job = np.empty(len(duties), np.int64)
     switch_of_job[rows_sorted_by(duty_of_job)] = rows_sorted_by(np.array(duties))
