@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,9 +82,13 @@ class Site:
         """False for -1, which is no rack, and for imported racks that are in none of the design's halls."""
         return (racks >= 0) & (racks < self.trays.size)
 
+    @cached_property
+    def first_rack_of_hall(self) -> list[int]:
+        return list(np.searchsorted(self.racks.hall, np.arange(len(self.halls))).tolist())
+
     def rack_at(self, hall: int, row: int, position: int) -> int:
         """All three count from 0."""
-        return self.trays.starts[hall] + row * self.halls[hall].racks + position
+        return self.first_rack_of_hall[hall] + row * self.halls[hall].racks + position
 
     @property
     def is_listed(self) -> Flags:

@@ -1,8 +1,18 @@
 """The trays, and the way along them from rack to rack.
 
 A tray runs over each row, cross-trays join the rows of a hall, and crossings join the halls. Segments are numbered so
-that any straight run is a range of them: a route is then a few ranges, whatever its length. Distances are whole
-millimetres, so that equal routes tie exactly.
+that any straight run is a range of them: a route is then a few ranges, whatever its length. Here are two rows of three
+racks, with a cross-tray over the middle ones:
+
+    (0)--0--(1)--1--(2) 2
+             6
+    (3)--3--(4)--4--(5) 5
+             7
+
+The segment after a rack in its row has that rack's number. Then come the cross-trays, and last the crossings. Segments
+2, 5 and 7 lead nowhere, and only pad the numbering. The route from rack 0 to rack 5 is the ranges 0:1, 6:7 and 4:5.
+
+Distances are whole millimetres, so that equal routes tie exactly.
 """
 
 from collections.abc import Iterator, Sequence
@@ -35,7 +45,10 @@ class Run(NamedTuple):
 
 
 class Trays:
-    """Segment s joins the trays over racks `a[s]` and `b[s]`. Where these are equal, s only pads the numbering."""
+    """Segment s joins the trays over racks `a[s]` and `b[s]`. Where these are equal, s only pads the numbering.
+
+    A gate is an end of a crossing: gates 2n and 2n + 1 are those of bridge n.
+    """
 
     def __init__(
         self,
@@ -45,44 +58,61 @@ class Trays:
         bridges: Sequence[Bridge] = (),
     ) -> None:
         sizes = [hall.rows * hall.racks for hall in halls]
-        self.size, self.bridges = sum(sizes), tuple(bridges)
-        self.starts: list[int] = np.cumsum([0, *sizes]).tolist()
-        self.hall: Ints = np.repeat(np.arange(len(halls)), sizes)
-        self._row, self._left, self._right, self._across = np.zeros((4, self.size), np.int64)
-        a, b = [np.arange(self.size)], [np.arange(self.size) + 1]
+        self.size = sum(sizes)  # racks
+        self.bridges = tuple(bridges)
+        self.starts: list[int] = np.cumsum([0, *sizes]).tolist()  # each hall's first rack, and then `size`
+        self.hall: Ints = np.repeat(np.arange(len(halls)), sizes)  # by rack
+        # By rack.
+        self._row_start = np.zeros(self.size, np.int64)
+        self._cross_tray_before = np.zeros(self.size, np.int64)  # the nearest on each side, as a position from 0
+        self._cross_tray_after = np.zeros(self.size, np.int64)
+        self._segment_to_next_row = np.zeros(self.size, np.int64)  # only for racks under a cross-tray
+
+        self.a: Ints = np.arange(self.size)
+        self.b: Ints = self.a + 1
         for hall, start in zip(halls, self.starts, strict=False):
-            grid = start + np.arange(hall.rows * hall.racks).reshape(hall.rows, hall.racks)
-            crossed, position = np.array(hall.crossed_at) - 1, np.arange(hall.racks)
-            b[0][grid[:, -1]] -= 1
-            self._row[grid] = grid[:, :1]
-            self._left[grid] = crossed[np.maximum(np.searchsorted(crossed, position, "right") - 1, 0)]
-            self._right[grid] = crossed[np.minimum(np.searchsorted(crossed, position), len(crossed) - 1)]
-            columns = grid[:, crossed].T
-            self._across[columns.ravel()] = sum(map(len, a)) + np.arange(columns.size)
-            a.append(columns.ravel())
-            b.append(np.hstack([columns[:, 1:], columns[:, -1:]]).ravel())
-        self.first_bridge = sum(map(len, a))
-        self._gates = np.array([(bridge.a, bridge.b) for bridge in bridges], np.int64).reshape(-1)
-        self.a: Ints = np.concatenate([*a, self._gates[0::2]])
-        self.b: Ints = np.concatenate([*b, self._gates[1::2]])
+            self._add_hall(hall, start)
+        self.first_bridge = len(self.a)
+        self._rack_of_gate = np.array([(bridge.a, bridge.b) for bridge in bridges], np.int64).reshape(-1)
+        self.a = np.concatenate([self.a, self._rack_of_gate[0::2]])
+        self.b = np.concatenate([self.b, self._rack_of_gate[1::2]])
+
         metres = np.zeros(0) if x is None or y is None else abs(x[self.a] - x[self.b]) + abs(y[self.a] - y[self.b])
         metres[self.first_bridge :] = [bridge.metres for bridge in bridges]
-        self._mark = np.concatenate([[0], np.cumsum(np.rint(metres * 1000).astype(np.int64))])
-        self._join_gates()
+        millimetres = np.rint(metres * 1000).astype(np.int64)
+        self._length_before = np.concatenate([[0], np.cumsum(millimetres)])  # by segment
+        self._join_gates(millimetres[self.first_bridge :])
+
+    def _add_hall(self, hall: Hall, start: int) -> None:
+        grid = start + np.arange(hall.rows * hall.racks).reshape(hall.rows, hall.racks)
+        self.b[grid[:, -1]] = grid[:, -1]
+        self._row_start[grid] = grid[:, :1]
+        crossed = np.array(hall.crossed_at) - 1
+        positions = np.arange(hall.racks)
+        self._cross_tray_before[grid] = crossed.take(np.searchsorted(crossed, positions, "right") - 1, mode="clip")
+        self._cross_tray_after[grid] = crossed.take(np.searchsorted(crossed, positions), mode="clip")
+        for position in crossed:
+            racks = grid[:, position]
+            self._segment_to_next_row[racks] = len(self.a) + np.arange(hall.rows)
+            self.a = np.concatenate([self.a, racks])
+            self.b = np.concatenate([self.b, racks[1:], racks[-1:]])
 
     def metres(self, a: Ints, b: Ints) -> tuple[Floats, Flags]:
         """The tray route between each pair of racks, and whether it takes an assumed crossing."""
-        a, b, assumed = np.minimum(a, b), np.maximum(a, b), np.zeros(len(a), np.bool_)
+        a, b = np.minimum(a, b), np.maximum(a, b)
+        is_assumed = np.zeros(len(a), np.bool_)
         if not self.bridges:
-            return self._millimetres(a, b) / 1000, assumed
-        total, apart = np.zeros(len(a), np.int64), self.hall[a] != self.hall[b]
-        total[~apart] = self._millimetres(a[~apart], b[~apart])
-        leave, enter, total[apart] = self._best_gates(a[apart], b[apart])
-        assumed[apart] = self._assumed[leave, enter]
-        return total / 1000, assumed
+            return self._length_in_hall(a, b) / 1000, is_assumed
+        apart = self.hall[a] != self.hall[b]
+        length = np.zeros(len(a), np.int64)
+        length[~apart] = self._length_in_hall(a[~apart], b[~apart])
+        way_out, way_in, length[apart] = self._best_gates(a[apart], b[apart])
+        is_assumed[apart] = self._is_assumed_between[way_out, way_in]
+        return length / 1000, is_assumed
 
     def length_of(self, start: Ints, stop: Ints) -> Floats:
-        metres: Floats = (self._mark[stop] - self._mark[start]) / 1000
+        """In metres."""
+        metres: Floats = (self._length_before[stop] - self._length_before[start]) / 1000
         return metres
 
     def runs(self, a: Ints, b: Ints) -> Iterator[Run]:
@@ -90,81 +120,113 @@ class Trays:
         a, b = np.minimum(a, b), np.maximum(a, b)
         apart = self.hall[a] != self.hall[b]
         near = np.flatnonzero(~apart)
-        yield from (Run(near, *stretch) for stretch in self._in_hall(a[near], b[near]))
+        yield from self._runs_in_hall(near, a[near], b[near])
         far = np.flatnonzero(apart)
-        leave, enter, _ = self._best_gates(a[far], b[far])
-        way, first = factorize(leave, enter)
-        for rows, example in zip(groups(way, len(first)), first.tolist(), strict=True):
-            pairs, gates = far[rows], self._gate_path(int(leave[example]), int(enter[example]))
-            stops = [a[pairs], *(np.full(len(pairs), self._gates[gate]) for gate in gates), b[pairs]]
-            for (here, there), (one, other) in zip(pairwise(stops), pairwise([-2, *gates, -2]), strict=True):
-                if one // 2 == other // 2:
-                    segment = np.full(len(pairs), self.first_bridge + one // 2)
-                    yield Run(pairs, segment, segment + 1)
-                else:
-                    yield from (Run(pairs, *stretch) for stretch in self._in_hall(here, there))
+        way_out, way_in, _ = self._best_gates(a[far], b[far])
+        way, first_of_way = factorize(way_out, way_in)
+        for rows, first in zip(groups(way, len(first_of_way)), first_of_way.tolist(), strict=True):
+            pairs = far[rows]
+            gates = self._gate_path(int(way_out[first]), int(way_in[first]))
+            yield from self._runs_through(pairs, a[pairs], gates, b[pairs])
+
+    def _runs_through(self, pairs: Ints, a: Ints, gates: list[int], b: Ints) -> Iterator[Run]:
+        def rack_of(gate: int) -> Ints:
+            return np.full(len(pairs), self._rack_of_gate[gate])
+
+        yield from self._runs_in_hall(pairs, a, rack_of(gates[0]))
+        for gate, following in pairwise(gates):
+            bridge = gate // 2
+            if following // 2 == bridge:
+                segment = np.full(len(pairs), self.first_bridge + bridge)
+                yield Run(pairs, segment, segment + 1)
+            else:
+                yield from self._runs_in_hall(pairs, rack_of(gate), rack_of(following))
+        yield from self._runs_in_hall(pairs, rack_of(gates[-1]), b)
 
     def entry(self, outside: Ints, inside: Ints) -> Ints:
         """The rack over which the route from another hall comes into the hall of `inside`."""
-        return self._gates[self._best_gates(outside, inside)[1]]
+        _, way_in, _ = self._best_gates(outside, inside)
+        return self._rack_of_gate[way_in]
 
-    def _in_hall(self, a: Ints, b: Ints) -> list[tuple[Ints, Ints]]:
-        """Along a's row, over a cross-tray, and along b's. One of the two cross-trays beside a is always a best one."""
-        a_row, b_row, mark = self._row[a], self._row[b], self._mark
+    def _runs_in_hall(self, pairs: Ints, a: Ints, b: Ints) -> Iterator[Run]:
+        for here, there in self._stretches(a, b, self._best_turn(a, b)):
+            yield Run(pairs, np.minimum(here, there), np.maximum(here, there))
 
-        def turning_at(position: Ints) -> list[tuple[Ints, Ints]]:
-            return [
-                (a, a_row + position),
-                (self._across[a_row + position], self._across[b_row + position]),
-                (b_row + position, b),
-            ]
+    def _length_in_hall(self, a: Ints, b: Ints) -> Ints:
+        return self._length_turning_at(a, b, self._best_turn(a, b))
 
-        left, right = self._left[a], self._right[a]
-        by_left, by_right = (sum(abs(mark[p] - mark[q]) for p, q in turning_at(side)) for side in (left, right))
-        turn = np.where(a_row == b_row, a - a_row, np.where(by_left <= by_right, left, right))
-        return [(np.minimum(p, q), np.maximum(p, q)) for p, q in turning_at(turn)]
+    def _best_turn(self, a: Ints, b: Ints) -> Ints:
+        """The position at which a route leaves a's row. One of the two cross-trays beside a is always a best one."""
+        before = self._cross_tray_before[a]
+        after = self._cross_tray_after[a]
+        is_before_better = self._length_turning_at(a, b, before) <= self._length_turning_at(a, b, after)
+        in_one_row = self._row_start[a] == self._row_start[b]
+        return np.where(in_one_row, a - self._row_start[a], np.where(is_before_better, before, after))
 
-    def _millimetres(self, a: Ints, b: Ints) -> Ints:
-        total: Ints = np.sum([self._mark[stop] - self._mark[start] for start, stop in self._in_hall(a, b)], axis=0)
-        return total
+    def _stretches(self, a: Ints, b: Ints, turn: Ints) -> list[tuple[Ints, Ints]]:
+        """Along a's row, over a cross-tray, and along b's: the ends of each range of segments, in either order."""
+        a_corner = self._row_start[a] + turn
+        b_corner = self._row_start[b] + turn
+        across = (self._segment_to_next_row[a_corner], self._segment_to_next_row[b_corner])
+        return [(a, a_corner), across, (b_corner, b)]
 
-    def _join_gates(self) -> None:
-        """Shortest ways between the ends of crossings, by Floyd and Warshall."""
-        gates, count = self._gates, len(self._gates)
-        self._between = np.full((count, count), _FAR)
-        p, q = np.nonzero(self.hall[gates][:, None] == self.hall[gates])
-        self._between[p, q] = self._millimetres(gates[p], gates[q])
-        everyone = np.arange(count)
-        self._between[everyone, everyone ^ 1] = np.diff(self._mark[self.first_bridge :]).repeat(2)
-        self._next = np.tile(everyone, (count, 1))
-        self._assumed = np.zeros((count, count), np.bool_)
-        self._assumed[everyone, everyone ^ 1] = np.repeat([not bridge.stated for bridge in self.bridges], 2)
-        for via in range(count):
-            through = self._between[:, via, None] + self._between[via]
-            either = self._assumed[:, via, None] | self._assumed[via]
-            self._assumed = np.where(through < self._between, either, self._assumed)
-            self._next = np.where(through < self._between, self._next[:, via, None], self._next)
-            self._between = np.minimum(self._between, through)
+    def _length_turning_at(self, a: Ints, b: Ints, turn: Ints) -> Ints:
+        length = np.zeros(len(a), np.int64)
+        for here, there in self._stretches(a, b, turn):
+            length += abs(self._length_before[here] - self._length_before[there])
+        return length
 
-    def _gate_path(self, gate: int, last: int) -> list[int]:
-        path = [gate]
+    def _join_gates(self, length_of_bridge: Ints) -> None:
+        """Finds the shortest way from each gate to each other, by Floyd and Warshall."""
+        racks = self._rack_of_gate
+        gates = np.arange(len(racks))
+        far_end = gates ^ 1
+        length = np.full((len(gates), len(gates)), _FAR)
+        one, other = np.nonzero(self.hall[racks][:, None] == self.hall[racks])
+        length[one, other] = self._length_in_hall(racks[one], racks[other])
+        length[gates, far_end] = length_of_bridge.repeat(2)
+        is_assumed = np.zeros(length.shape, np.bool_)
+        is_assumed[gates, far_end] = np.repeat([not bridge.stated for bridge in self.bridges], 2)
+        next_gate = np.tile(gates, (len(gates), 1))
+        for via in gates:
+            length_via = length[:, via, None] + length[via]
+            is_shorter = length_via < length
+            is_assumed = np.where(is_shorter, is_assumed[:, via, None] | is_assumed[via], is_assumed)
+            next_gate = np.where(is_shorter, next_gate[:, via, None], next_gate)
+            length = np.minimum(length, length_via)
+        self._length_between = length
+        self._is_assumed_between = is_assumed
+        self._next_gate = next_gate
+
+    def _gate_path(self, first: int, last: int) -> list[int]:
+        path = [first]
         while path[-1] != last:
-            path.append(int(self._next[path[-1], last]))
+            path.append(int(self._next_gate[path[-1], last]))
         return path
 
     def _best_gates(self, a: Ints, b: Ints) -> tuple[Ints, Ints, Ints]:
         """For racks in two halls, the gates by which their route leaves one and enters the other, and its length."""
-        own = groups(self.hall[self._gates], len(self.starts) - 1)
-        most = max(map(len, own), default=0)
+        own_gates = groups(self.hall[self._rack_of_gate], len(self.starts) - 1)
+        most = max(map(len, own_gates), default=0)
         # A hall with fewer gates than the most repeats some, so that all halls can be worked at once.
-        table = np.array([np.resize(gates, most) for gates in own], np.int64).reshape(len(own), most)
-        ways_in = table[self.hall[b]].T
-        from_gate = np.array([self._millimetres(b, self._gates[gate]) for gate in ways_in])
-        (leave, enter), best, pairs = np.zeros((2, len(a)), np.int64), np.full(len(a), _FAR), np.arange(len(a))
-        for gate in table[self.hall[a]].T:
-            totals = self._millimetres(a, self._gates[gate]) + self._between[gate, ways_in] + from_gate
-            way = totals.argmin(axis=0)
-            better = totals[way, pairs] < best
-            leave[better], enter[better] = gate[better], ways_in[way, pairs][better]
-            best = np.minimum(best, totals[way, pairs])
-        return leave, enter, best
+        padded = [np.resize(gates, most) for gates in own_gates]
+        gates_of_hall = np.array(padded, np.int64).reshape(len(own_gates), most)
+        # These have a line for each choice of gate, and a column for each pair.
+        ways_out = gates_of_hall[self.hall[a]].T
+        ways_in = gates_of_hall[self.hall[b]].T
+        last_leg = np.array([self._length_in_hall(b, self._rack_of_gate[way_in]) for way_in in ways_in])
+
+        pairs = np.arange(len(a))
+        best_out = np.zeros(len(a), np.int64)
+        best_in = np.zeros(len(a), np.int64)
+        shortest = np.full(len(a), _FAR)
+        for way_out in ways_out:
+            first_leg = self._length_in_hall(a, self._rack_of_gate[way_out])
+            lengths = first_leg + self._length_between[way_out, ways_in] + last_leg
+            choice = lengths.argmin(axis=0)
+            length = lengths[choice, pairs]
+            is_shorter = length < shortest
+            best_out[is_shorter] = way_out[is_shorter]
+            best_in[is_shorter] = ways_in[choice, pairs][is_shorter]
+            shortest[is_shorter] = length[is_shorter]
+        return best_out, best_in, shortest

@@ -1,4 +1,13 @@
-"""Works out how long each link's run is: a measured length, else a surveyed rack pair, else the way along the trays."""
+"""Works out how long each link's run is: a measured length, else a surveyed rack pair, else the way along the trays.
+
+Take a 2U server at U1, and a 1U switch at U48 of a 48U rack three positions along, with every setting at its default:
+
+    from the server's ports, 0.14 m up, to the side and top of its rack    2.39 m
+    up to the tray, and down again                                         0.57 m, twice
+    along the tray                                                         1.80 m
+    from the rack's top to the switch's ports                              0.32 m
+    slack                                                                  1.00 m, which makes 6.65 m
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +16,8 @@ import numpy as np
 
 from fabricc.diagnostics import Log, error, note, words
 from fabricc.ir.arrays import Flags, Floats, Ints, distinct, factorize, largest
-from fabricc.ir.floor import Site
+from fabricc.ir.floor import Patches, Site
+from fabricc.ir.idioms import find_rows, value_at
 from fabricc.ir.stages import Named, Routed
 from fabricc.ir.tables import LengthSource, LinkKind, Runs
 
@@ -16,28 +26,71 @@ PLINTH = 0.1  # from the floor to the foot of U1
 
 
 class Ends(NamedTuple):
-    """For each device, in metres: its ports' height, the way from them to its rack's top, and on to the tray."""
+    """By device, in metres."""
 
     rack: Ints  # -1 if it is not under the trays
-    height: Floats
-    in_rack: Floats
-    rise: Floats
+    height: Floats  # of its ports
+    in_rack: Floats  # from them to its rack's top
+    rise: Floats  # and on to the tray
 
 
-def _tops(site: Site) -> Floats:
-    """The height of each type of rack."""
-    return np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
+class Ways(NamedTuple):
+    """By pair of devices."""
+
+    metres: Floats
+    source: Ints  # a LengthSource
+    takes_assumed_crossing: Flags
+
+
+def route_links(fabric: Named, log: Log) -> Routed:
+    _check_tray_heights(fabric, log)
+    links = fabric.links
+    site = fabric.site
+    ends = ends_of(fabric)
+    route, source, takes_assumed_crossing = _runs(fabric, ends, links.a_device, links.b_device)
+    if len(site.patches):
+        patches = _with_runs(fabric, ends, site.patches)
+        route[patches.link] = (patches.a_run + patches.trunk_run + patches.b_run).round(2)
+        site = replace(site, patches=patches)
+
+    # What found no room has had its error; a made-up length would only add one about reach.
+    role_needs_rack = np.array([not role.imported and role.kind != "external" for role in fabric.roles], np.bool_)
+    is_homeless = role_needs_rack[fabric.devices.role] & (fabric.devices.rack < 0)
+    if is_homeless.any():
+        route[is_homeless[links.a_device] | is_homeless[links.b_device]] = 0
+    if any(rule.imported for rule in fabric.rules):
+        is_off_floor = (ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0)
+        is_unknown = fabric.imported_links & is_off_floor
+        route[is_unknown] = 0
+        source[is_unknown] = LengthSource.ASSUMED
+    for index, rule in enumerate(fabric.rules):
+        if rule.length:
+            is_measured = links.rule == index
+            route[is_measured] = rule.length
+            source[is_measured] = LengthSource.SURVEYED
+    route[links.kind == LinkKind.INTERNAL] = 0
+
+    if guessed := int((takes_assumed_crossing & links.built & (source != LengthSource.SURVEYED)).sum()):
+        way_out = "state it, like `crossing a.row[1].rack[10], b.row[1].rack[1] { length 25m }`"
+        message = f"{words.subject(guessed, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
+        log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
+    return fabric.advanced(Routed, site=site, links=links.widened(Runs, route=route, source=source))
 
 
 def ends_of(fabric: Named) -> Ends:
-    site, devices = fabric.site, fabric.devices
-    rack = np.where(devices.rack < site.trays.size, devices.rack, -1)
-    top = np.append(_tops(site)[site.racks.type[: site.trays.size]], 0)[rack]
-    tray = np.append(np.array([hall.tray_height for hall in site.halls])[site.trays.hall], 0)[rack]
+    site = fabric.site
+    devices = fabric.devices
+    rack = np.where(site.is_under_trays(devices.rack), devices.rack, -1)
+    top_of_rack = _top_of_types(site)[site.racks.type[: site.trays.size]]
+    tray_over_rack = np.array([hall.tray_height for hall in site.halls])[site.trays.hall]
+    top = value_at(top_of_rack, rack, 0)
+    tray = value_at(tray_over_rack, rack, 0)
+    units_below_ports = devices.u - 1 + fabric.model_figure("height") / 2
     # What takes no rack unit, such as an upright PDU, has its ports half way up.
-    height = np.where(devices.u > 0, PLINTH + (devices.u - 1 + fabric.model_figure("height") / 2) * RACK_UNIT, top / 2)
+    height = np.where(devices.u > 0, PLINTH + units_below_ports * RACK_UNIT, top / 2)
     in_rack = abs(np.minimum(top, tray) - height) + fabric.design.floor.dressing
-    return Ends(rack, height.round(2), in_rack.round(2), np.maximum(tray - top, 0).round(2))
+    rise = np.maximum(tray - top, 0)
+    return Ends(rack, height.round(2), in_rack.round(2), rise.round(2))
 
 
 def slack_of(fabric: Named, tray_route: Floats) -> Floats:
@@ -45,90 +98,89 @@ def slack_of(fabric: Named, tray_route: Floats) -> Floats:
     return (floor.slack + floor.slack_share * tray_route).round(2)
 
 
-def route_links(fabric: Named, log: Log) -> Routed:
-    _check_tray_heights(fabric, log)
-    links, site, ends = fabric.links, fabric.site, ends_of(fabric)
-    route, source, guessed = _runs(fabric, ends, links.a_device, links.b_device)
-    if len(patches := site.patches):
-        rows = patches.link
-        # The legs of a splitter are of one length, and so are the fibres of a trunk.
-        a_run, b_run = (
-            _longest_of(_runs(fabric, ends, device, panel)[0], fabric.cages(device, port))
-            for device, port, panel in (
-                (links.a_device[rows], links.a_port[rows], patches.a_panel),
-                (links.b_device[rows], links.b_port[rows], patches.b_panel),
-            )
-        )
-        trunk_run = _runs(fabric, ends, patches.a_panel, patches.b_panel)[0]
-        trunk_run = _longest_of(trunk_run, ends.rack[patches.a_panel], ends.rack[patches.b_panel], links.network[rows])
-        route[rows] = (a_run + trunk_run + b_run).round(2)
-        site = replace(site, patches=patches.changed(a_run=a_run, trunk_run=trunk_run, b_run=b_run))
-    # What found no room has had its error; a made-up length would only add one about reach.
-    placeable = np.array([not role.imported and role.kind != "external" for role in fabric.roles], np.bool_)
-    if (homeless := placeable[fabric.devices.role] & (fabric.devices.rack < 0)).any():
-        route[homeless[links.a_device] | homeless[links.b_device]] = 0
-    if any(rule.imported for rule in fabric.rules):
-        given = fabric.imported_links & ((ends.rack[links.a_device] < 0) | (ends.rack[links.b_device] < 0))
-        route[given], source[given], guessed[given] = 0, LengthSource.ASSUMED, False
-    for index, rule in enumerate(fabric.rules):
-        if rule.length:
-            measured = links.rule == index
-            route[measured], source[measured], guessed[measured] = rule.length, LengthSource.SURVEYED, False
-    route[links.kind == LinkKind.INTERNAL] = 0
-    if count := int((guessed & links.built).sum()):
-        way_out = "state it, like `crossing a.row[1].rack[10], b.row[1].rack[1] { length 25m }`"
-        message = f"{words.subject(count, 'link', 'run')} between halls that no `crossing` joins, so one is assumed"
-        log.add(note("assumed-floor", message, site.halls[-1].span, help=way_out))
-    return fabric.advanced(Routed, site=site, links=links.widened(Runs, route=route, source=source))
+def _top_of_types(site: Site) -> Floats:
+    return np.array([PLINTH + kind.height * RACK_UNIT for kind in site.rack_types])
+
+
+def _with_runs(fabric: Named, ends: Ends, patches: Patches) -> Patches:
+    """The legs of a splitter are of one length, and so are the fibres of a trunk."""
+    links = fabric.links
+    rows = patches.link
+
+    def cord(device: Ints, port: Ints, panel: Ints) -> Floats:
+        return _longest_alike(_runs(fabric, ends, device, panel).metres, fabric.cages(device, port))
+
+    trunk_keys = (ends.rack[patches.a_panel], ends.rack[patches.b_panel], links.network[rows])
+    fibre_run = _runs(fabric, ends, patches.a_panel, patches.b_panel).metres
+    return patches.changed(
+        a_run=cord(links.a_device[rows], links.a_port[rows], patches.a_panel),
+        trunk_run=_longest_alike(fibre_run, *trunk_keys),
+        b_run=cord(links.b_device[rows], links.b_port[rows], patches.b_panel),
+    )
+
+
+def _longest_alike(metres: Floats, *keys: Ints) -> Floats:
+    """For each run, the longest of those with the same keys."""
+    group, first_of_group = factorize(*keys)
+    return largest(group, metres, len(first_of_group))[group]
+
+
+def _runs(fabric: Named, ends: Ends, a: Ints, b: Ints) -> Ways:
+    a_rack = ends.rack[a]
+    b_rack = ends.rack[b]
+    # Neighbouring links mostly join the same racks, so only the first of each such stretch is routed.
+    starts_stretch = np.ones(len(a), np.bool_)
+    starts_stretch[1:] = (a_rack[1:] != a_rack[:-1]) | (b_rack[1:] != b_rack[:-1])
+    first = np.flatnonzero(starts_stretch)
+    repeats = np.diff(first, append=len(a))
+    between, whole_run = _between_racks(fabric, a_rack[first], b_rack[first])
+
+    to_tray = ends.in_rack + ends.rise
+    metres = to_tray[a] + to_tray[b] + between.metres.repeat(repeats)
+    in_one_rack = np.flatnonzero(a_rack == b_rack)
+    drop = abs(ends.height[a[in_one_rack]] - ends.height[b[in_one_rack]])
+    metres[in_one_rack] = drop + 2 * fabric.design.floor.dressing
+    metres = metres.round(2)
+    if whole_run.any():
+        whole_run = whole_run.repeat(repeats)
+        metres = np.where(whole_run > 0, whole_run, metres)
+    return Ways(metres, between.source.repeat(repeats), between.takes_assumed_crossing.repeat(repeats))
+
+
+def _between_racks(fabric: Named, a: Ints, b: Ints) -> tuple[Ways, Floats]:
+    """For pairs of racks: the tray route with its slack; and, where it is not 0, a length for the whole run instead."""
+    site = fabric.site
+    lower = np.minimum(a, b)
+    higher = np.maximum(a, b)
+    on_floor = lower >= 0
+    metres = np.zeros(len(a))
+    is_guessed = np.zeros(len(a), np.bool_)
+    tray_route, is_guessed[on_floor] = site.trays.metres(lower[on_floor], higher[on_floor])
+    metres[on_floor] = tray_route.round(2) + slack_of(fabric, tray_route)
+    is_routed = on_floor & ~is_guessed & (not site.assumed)
+    source = np.where(is_routed, LengthSource.ROUTED, LengthSource.ASSUMED).astype(np.int8)
+    whole_run = np.where(on_floor, 0, fabric.design.floor.unknown_length)
+    if site.surveyed:
+        surveyed_lower, surveyed_higher = np.array(list(site.surveyed)).T
+        row_of_survey = find_rows((lower, higher), (surveyed_lower, surveyed_higher))
+        is_surveyed = row_of_survey >= 0
+        whole_run[is_surveyed] = np.array(list(site.surveyed.values()))[row_of_survey[is_surveyed]]
+        source[is_surveyed] = LengthSource.SURVEYED
+    return Ways(metres, source, is_guessed), whole_run
 
 
 def _check_tray_heights(fabric: Named, log: Log) -> None:
-    site, racks = fabric.site, fabric.devices.rack
+    site = fabric.site
+    top_of_type = _top_of_types(site).round(2)
     for index, hall in enumerate(site.halls):
         if "tray_height" not in hall.stated:
             continue
-        used = racks[racks >= 0]
-        kinds = distinct(site.racks.type[used[site.racks.hall[used] == index]])
-        tops = _tops(site).round(2)
-        if kinds and tops[tallest := max(kinds, key=tops.__getitem__)] > hall.tray_height:
+        used = fabric.devices.rack[fabric.devices.rack >= 0]
+        types = distinct(site.racks.type[used[site.racks.hall[used] == index]])
+        tallest = max(types, key=lambda kind: top_of_type[kind], default=None)
+        if tallest is not None and top_of_type[tallest] > hall.tray_height:
             kind = site.rack_types[tallest]
             message = f"the trays of hall `{hall.name}` would run through its racks"
-            label = f"a {kind.name} of {words.number(kind.height)}U stands {words.number(tops[tallest])} m high"
+            label = f"a {kind.name} of {words.number(kind.height)}U stands {words.number(top_of_type[tallest])} m high"
             way_out = "give the trays' height above the floor, or a lower rack, like `rack_type RACK { height 42U }`"
             log.add(error("invalid-value", message, hall.where("tray_height"), label, help=way_out))
-
-
-def _longest_of(runs: Floats, *keys: Ints) -> Floats:
-    group, first = factorize(*keys)
-    return largest(group, runs, len(first))[group]
-
-
-def _runs(fabric: Named, ends: Ends, a: Ints, b: Ints) -> tuple[Floats, Ints, Flags]:
-    """The run between each pair of devices, where its length came from, and whether it takes an assumed crossing."""
-    site, floor, size = fabric.site, fabric.design.floor, len(a)
-    a_rack, b_rack = ends.rack[a], ends.rack[b]
-    # Neighbouring links mostly join the same racks, so only the first of each such stretch is routed.
-    first = np.flatnonzero((np.diff(a_rack, prepend=-2) != 0) | (np.diff(b_rack, prepend=-2) != 0))
-    repeats, low, high = np.diff(first, append=size), *np.sort([a_rack[first], b_rack[first]], axis=0)
-    known = low >= 0
-    between, guessed = np.zeros(len(first)), np.zeros(len(first), np.bool_)
-    tray_route, guessed[known] = site.trays.metres(low[known], high[known])
-    between[known] = tray_route.round(2) + slack_of(fabric, tray_route)
-    fixed = np.where(known, 0, floor.unknown_length)
-    source = np.where(known & ~guessed & (not site.assumed), LengthSource.ROUTED, LengthSource.ASSUMED)
-    if site.surveyed:
-        pairs, metres = zip(*sorted(site.surveyed.items()), strict=True)
-        keys, key = np.array(pairs) @ [site.trays.size, 1], low.astype(np.int64) * site.trays.size + high
-        found = np.searchsorted(keys, key).clip(max=len(keys) - 1)
-        surveyed = known & (keys[found] == key)
-        fixed[surveyed], source[surveyed] = np.array(metres)[found[surveyed]], LengthSource.SURVEYED
-        guessed &= ~surveyed
-    to_tray = ends.in_rack + ends.rise
-    route = to_tray[a] + to_tray[b] + between.repeat(repeats)
-    inside = np.flatnonzero(a_rack == b_rack)
-    route[inside] = abs(ends.height[a[inside]] - ends.height[b[inside]]) + 2 * floor.dressing
-    route = route.round(2)
-    if fixed.any():
-        fixed = fixed.repeat(repeats)
-        route = np.where(fixed > 0, fixed, route)
-    return route, source.astype(np.int8).repeat(repeats), guessed.repeat(repeats)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fabricc.backends.columns import Column, csv_cell
 from fabricc.inputs.lock import Device, Leg, Lock, RackRun
-from fabricc.ir.arrays import Ints, factorize
+from fabricc.ir.arrays import factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import KIND_OF_WORD, port_names
@@ -50,39 +50,55 @@ def place_records(fabric: Fabric) -> list[RackRun]:
 def device_records(fabric: Fabric) -> list[Device]:
     records = []
     for row, (identity, built) in enumerate(zip(fabric.identities, fabric.devices.built.tolist(), strict=True)):
-        model, place = fabric.model_of(row), place_now(fabric, row)
-        figures = map(str, (*place, math.ceil(model.height))) if place and place[0] else ()
+        model = fabric.model_of(row)
         state = "built" if built else "planned"
-        records.append(Device(identity, fabric.names[row], fabric.role_of(row).kind, model.name, state, *figures))
+        record = Device(identity, fabric.names[row], fabric.role_of(row).kind, model.name, state)
+        place = place_now(fabric, row)
+        if place and place[0]:
+            hall, row_in_hall, rack, u = map(str, place)
+            record = record._replace(hall=hall, row=row_in_hall, rack=rack, u=u, height=str(math.ceil(model.height)))
+        records.append(record)
     return records
 
 
 def leg_records(fabric: Fabric) -> list[Leg]:
     legs = fabric.legs.take(fabric.links.built[fabric.legs.link])
-    links, cables = fabric.links.take(legs.link), fabric.cables.take(legs.cable)
-    identities, ports, parts = fabric.identities, port_names(fabric), [part.name for part in fabric.parts]
-    length, first = factorize(cables.length)
-
-    def at_panel(device: Ints, port: Ints, own: Ints) -> list[Column]:
-        return [
-            Column(identities, np.where(device == own, -1, device)),
-            Column(ports, np.where(device == own, -1, port)),
-        ]
-
-    columns = [
-        Column(fabric.cable_ids, legs.cable),
-        Column([WORD_OF_KIND.get(kind, "link") for kind in LinkKind], links.kind),
-        *(Column(identities, links.a_device), Column(ports, links.a_port)),
-        *(Column(identities, links.b_device), Column(ports, links.b_port)),
-        Column([part.medium for part in fabric.parts], cables.part),
-        Column(parts, cables.part),
-        Column([csv_cell(metres) if metres > 0 else "" for metres in cables.length[first].tolist()], length),
-        Column(parts, fabric.module_parts(legs.a_device, legs.a_port)),
-        Column(parts, fabric.module_parts(legs.b_device, legs.b_port)),
-        Column([str(leg) if leg > 1 else "" for leg in range(int(legs.leg.max(initial=0)) + 1)], legs.leg),
-        Column([str(segment or "") for segment in range(128)], cables.segment),
-        *at_panel(legs.a_device, legs.a_port, links.a_device),
-        *at_panel(legs.b_device, legs.b_port, links.b_device),
-    ]
-    cells = (np.array([*column.values, ""], object)[column.rows].tolist() for column in columns)
+    # These two are by leg.
+    links = fabric.links.take(legs.link)
+    cables = fabric.cables.take(legs.cable)
+    identities = fabric.identities
+    ports = port_names(fabric)
+    parts = [part.name for part in fabric.parts]
+    length, first_with_length = factorize(cables.length)
+    lengths = [csv_cell(metres) if metres > 0 else "" for metres in cables.length[first_with_length].tolist()]
+    leg_numbers = [str(leg) if leg > 1 else "" for leg in range(int(legs.leg.max(initial=0)) + 1)]
+    segments = [str(segment or "") for segment in range(int(cables.segment.max(initial=0)) + 1)]
+    a_is_panel = legs.a_device != links.a_device
+    b_is_panel = legs.b_device != links.b_device
+    columns = {
+        "cable": Column(fabric.cable_ids, legs.cable),
+        "kind": Column([WORD_OF_KIND.get(kind, "link") for kind in LinkKind], links.kind),
+        "a": Column(identities, links.a_device),
+        "a_port": Column(ports, links.a_port),
+        "b": Column(identities, links.b_device),
+        "b_port": Column(ports, links.b_port),
+        "medium": Column([part.medium for part in fabric.parts], cables.part),
+        "part": Column(parts, cables.part),
+        "length_m": Column(lengths, length),
+        "a_module": Column(parts, fabric.module_parts(legs.a_device, legs.a_port)),
+        "b_module": Column(parts, fabric.module_parts(legs.b_device, legs.b_port)),
+        "leg": Column(leg_numbers, legs.leg),
+        "segment": Column(segments, cables.segment),
+        "a_panel": Column(identities, np.where(a_is_panel, legs.a_device, -1)),
+        "a_panel_port": Column(ports, np.where(a_is_panel, legs.a_port, -1)),
+        "b_panel": Column(identities, np.where(b_is_panel, legs.b_device, -1)),
+        "b_panel_port": Column(ports, np.where(b_is_panel, legs.b_port, -1)),
+    }
+    cells = [_texts(columns[name]) for name in Leg._fields]
     return list(map(Leg._make, zip(*cells, strict=True)))
+
+
+def _texts(column: Column) -> list[str]:
+    """Row -1 is an empty cell."""
+    texts: list[str] = np.array([*column.values, ""], object)[column.rows].tolist()
+    return texts

@@ -185,7 +185,7 @@ class Search:
             rows = _within(aim.row, 0 if aim.only == "row" else radius / hall.row_pitch, hall.rows)
             positions = _within(aim.position, radius / hall.rack_pitch, hall.racks)
             covers_all = len(positions) == hall.racks and (len(rows) == hall.rows or aim.only == "row")
-            grid = self._site.trays.starts[aim.hall] + rows[:, None] * hall.racks + positions
+            grid = self._site.first_rack_of_hall[aim.hall] + rows[:, None] * hall.racks + positions
             metres = abs(rows - aim.row)[:, None] * hall.row_pitch + abs(positions - aim.position) * hall.rack_pitch
             open_in_grid = is_open[grid]
             racks = grid[open_in_grid]

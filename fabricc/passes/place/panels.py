@@ -27,10 +27,10 @@ def panel_heights(fabric: Shaped) -> Floats:
     count = len(fabric.devices)
     if not trunks:
         return np.zeros(count)
-    links = fabric.edges
+    edges = fabric.edges
     share_of_trunk = np.array([panel_share(fabric, trunk) for trunk in trunks])
-    share_of_link = value_at(share_of_trunk, _trunk_of_links(fabric, links.kind, links.b_device), 0.0)
-    return totals(links.a_device, share_of_link, count) + totals(links.b_device, share_of_link, count)
+    share_of_edge = value_at(share_of_trunk, _trunk_of_links(fabric, edges.kind, edges.b_device), 0.0)
+    return totals(edges.a_device, share_of_edge, count) + totals(edges.b_device, share_of_edge, count)
 
 
 def add_panels(fabric: Wired, log: Log) -> Wired:

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 
 from fabricc.design.floor import Placement
 from fabricc.ir.stages import Placed
+from fabricc.passes.place.addresses import select_racks
 from fabricc.passes.place.pins import Pin, RackFinder
 from fabricc.passes.place.room import Room
-from fabricc.passes.place.site import select_racks
 from fabricc.passes.place.stated import Statement
 
 T = TypeVar("T")

@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fabricc.design.design import Design
+from fabricc.design.floor import Hall, SiteSheet
 from fabricc.design.hardware import RackType
 from fabricc.design.loader import beside
-from fabricc.diagnostics import Fault, Label, Log, Unreadable, error, words
+from fabricc.diagnostics import Diagnostic, Fault, Label, Log, Unreadable, error, words
 from fabricc.ir.arrays import Floats, distinct
 from fabricc.ir.floor import Host, Site, Use
 from fabricc.ir.stages import Placed
-from fabricc.passes.place.site import address, type_index
+from fabricc.passes.place.addresses import address
+from fabricc.passes.place.site import type_index
 
 if TYPE_CHECKING:
     from fabricc.inputs.sheet import Cell, Row
 
 _LONGEST = 100_000  # metres
+_MOST_TO_SUGGEST_FROM = 2000  # names
 
 # Each column's name, then other usual headings. Those before `_REQUIRED` of each sheet must be there.
 _COLUMNS = {
@@ -47,21 +50,27 @@ _REQUIRED = {"racks_from": 2, "hosts_from": 1, "lengths_from": 3}
 
 
 def _rows(design: Design, keyword: str, log: Log) -> Iterator["Row"]:
-    for stated in (stated for stated in design.floor.sheets if stated.keyword == keyword):
-        from fabricc.inputs.sheet import Column, read_table
+    for stated in design.floor.sheets:
+        if stated.keyword == keyword:
+            rows: list[Row] = []
+            with log.recovering():
+                rows = _read(design, stated)
+            yield from rows
 
-        columns = [Column(*names, required=n < _REQUIRED[keyword]) for n, names in enumerate(_COLUMNS[keyword])]
-        rows: list[Row] = []
-        with log.recovering():
-            if keyword == "racks_from" and not design.floor.halls:
-                way_out = "add one, like `hall a { rows 4; racks 10 }`"
-                raise Fault(error("unknown-name", "`racks_from` needs a `hall` to fill", stated.span, help=way_out))
-            try:
-                rows = list(read_table(beside(stated.span, stated.file), columns, stated.sheet))
-            except Unreadable as failure:
-                way_out = "the name is relative to the file that holds this statement"
-                raise Fault(error(failure.code, str(failure), stated.span, help=way_out)) from None
-        yield from rows
+
+def _read(design: Design, stated: SiteSheet) -> list["Row"]:
+    from fabricc.inputs.sheet import Column, read_table
+
+    if stated.keyword == "racks_from" and not design.floor.halls:
+        way_out = "add one, like `hall a { rows 4; racks 10 }`"
+        raise Fault(error("unknown-name", "`racks_from` needs a `hall` to fill", stated.span, help=way_out))
+    required = _REQUIRED[stated.keyword]
+    columns = [Column(*names, required=number < required) for number, names in enumerate(_COLUMNS[stated.keyword])]
+    try:
+        return list(read_table(beside(stated.span, stated.file), columns, stated.sheet))
+    except Unreadable as failure:
+        way_out = "the name is relative to the file that holds this statement"
+        raise Fault(error(failure.code, str(failure), stated.span, help=way_out)) from None
 
 
 def _once(seen: dict[object, "Cell"], key: object, cell: "Cell", what: str) -> None:
@@ -71,8 +80,11 @@ def _once(seen: dict[object, "Cell"], key: object, cell: "Cell", what: str) -> N
 
 
 def with_rack_sheets(design: Design, site: Site, log: Log) -> Site:
-    racks, names, kinds = site.racks, list(site.rack_names), list(site.rack_types)
-    (x, y), usual = np.full((2, len(racks)), np.nan), racks.usual_type.copy()
+    names = list(site.rack_names)
+    kinds = list(site.rack_types)
+    type_of_rack = site.racks.usual_type.copy()
+    given_x = np.full(len(site.racks), np.nan)
+    given_y = np.full(len(site.racks), np.nan)
     seen: dict[object, Cell] = {}
     for row in _rows(design, "racks_from", log):
         with log.recovering():
@@ -81,13 +93,17 @@ def with_rack_sheets(design: Design, site: Site, log: Log) -> Site:
             if row["name"]:
                 _once(seen, row["name"].lower(), row.cell("name"), f"rack `{row['name']}`")
                 names[rack] = row.cell("name").label("rack name")
-            for column, values in (("x", x), ("y", y)):
-                values[rack] = _metres(row, column) if row[column] else values[rack]
+            if row["x"]:
+                given_x[rack] = _metres(row, "x")
+            if row["y"]:
+                given_y[rack] = _metres(row, "y")
             if row["type"]:
                 if type_index(kinds, row["type"]) < 0:
                     kinds.append(design.catalog.find(RackType, "rack_type", row["type"], row.cell("type").span))
-                usual[rack] = type_index(kinds, row["type"])
-    racks = racks.changed(x=_filled_in(site, x, racks.x), y=_filled_in(site, y, racks.y), type=usual, usual_type=usual)
+                type_of_rack[rack] = type_index(kinds, row["type"])
+    x = _filled_in(site, given_x, site.racks.x)
+    y = _filled_in(site, given_y, site.racks.y)
+    racks = site.racks.changed(x=x, y=y, type=type_of_rack, usual_type=type_of_rack)
     return replace(site, racks=racks, rack_names=tuple(names), rack_types=tuple(kinds))
 
 
@@ -95,8 +111,10 @@ def _filled_in(site: Site, given: Floats, grid: Floats) -> Floats:
     """Positions with no coordinate follow their neighbours that have one, so that no tray doubles back to the grid."""
     shift = given - grid
     for index in distinct(site.racks.hall[~np.isnan(shift)]):
-        start, hall = int(np.searchsorted(site.racks.hall, index)), site.halls[index]
+        hall = site.halls[index]
+        start = site.first_rack_of_hall[index]
         rows = shift[start : start + hall.rows * hall.racks].reshape(hall.rows, hall.racks)
+        # Along each row, and then across them. Both are views, so `shift` fills in.
         for line in (*rows, *rows.T):
             if len(known := np.flatnonzero(~np.isnan(line))):
                 line[:] = np.interp(np.arange(len(line)), known, line[known])
@@ -118,16 +136,20 @@ def _position(site: Site, row: "Row") -> int:
         way_out = words.suggest(row["hall"], halls, "the halls are")
         raise Fault(row.cell("hall").error(f"there is no hall `{row['hall']}`", way_out))
     index = halls.index(row["hall"].lower()) if row["hall"] else 0
-    hall, numbers = site.halls[index], []
-    for column, size in (("row", hall.rows), ("position", hall.racks)):
-        text = row[column].upper()
-        number = ord(text) - 64 if len(text) == 1 and "A" <= text <= "Z" else row.cell(column).integer(column)
-        if not 1 <= number <= size:
-            raise Fault(
-                row.cell(column).error(f"hall `{hall.name}` has no {column} {text}", f"they go from 1 to {size}")
-            )
-        numbers.append(number - 1)
-    return int(np.searchsorted(site.racks.hall, index)) + numbers[0] * hall.racks + numbers[1]
+    hall = site.halls[index]
+    row_number = _number_in(hall, row, "row", hall.rows)
+    position = _number_in(hall, row, "position", hall.racks)
+    return site.rack_at(index, row_number - 1, position - 1)
+
+
+def _number_in(hall: Hall, row: "Row", column: str, size: int) -> int:
+    """From 1. A letter counts from A."""
+    text = row[column].upper()
+    is_letter = len(text) == 1 and "A" <= text <= "Z"
+    number = ord(text) - ord("A") + 1 if is_letter else row.cell(column).integer(column)
+    if not 1 <= number <= size:
+        raise Fault(row.cell(column).error(f"hall `{hall.name}` has no {column} {text}", f"they go from 1 to {size}"))
+    return number
 
 
 def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
@@ -137,7 +159,7 @@ def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
 
     def rack_in(cell: "Cell") -> int:
         if (name := cell.label("rack").lower()) not in known:
-            near = words.suggest(name, site.rack_names) if len(known) < 2000 else ""
+            near = words.suggest(name, site.rack_names) if len(known) < _MOST_TO_SUGGEST_FROM else ""
             way_out = near or f"racks are named like `{site.rack_names[0]}`; `rack_names` in a hall changes that"
             raise Fault(cell.error(f"there is no rack `{cell.text}`", way_out))
         return known[name]
@@ -149,7 +171,10 @@ def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
             a, b = sorted((rack_in(row.cell("from")), rack_in(row.cell("to"))))
             if not (metres := _metres(row, "length")):
                 raise Fault(row.cell("length").error("a run cannot be 0 m", "delete the row to use the estimate"))
-            if surveyed.setdefault((a, b), metres) != metres or (a, b) not in seen:
+            # A survey may list a run from both of its ends, if the lengths agree.
+            is_repeat = surveyed.get((a, b)) == metres
+            surveyed.setdefault((a, b), metres)
+            if not is_repeat:
                 _once(seen, (a, b), row.cell("length"), f"the run from {site.rack_names[a]} to {site.rack_names[b]}")
     hosts = []
     for row in _rows(design, "hosts_from", log):
@@ -160,7 +185,8 @@ def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
 
 def _host(row: "Row", rack: int, seen: dict[object, "Cell"]) -> Host:
     device = "".join(row["device"].split())
-    cell, u = row.cell("device" if device else "name"), row.cell("u").integer("U") if row["u"] else 0
+    cell = row.cell("device" if device else "name")
+    u = row.cell("u").integer("U") if row["u"] else 0
     if row["u"] and (rack < 0 or not 1 <= u <= 1000):
         raise Fault(row.cell("u").error("a U needs a rack" if rack < 0 else f"there is no U{u}", "U1 is the lowest"))
     if not device and not u:
@@ -175,22 +201,28 @@ def name_hosts(fabric: Placed, log: Log) -> dict[str, str]:
     """By identity, the names that the site's sheets give, once every device exists and stands in its rack."""
     if not fabric.site.hosts:
         return {}
-    identities, devices, names = fabric.identities, fabric.devices, dict[str, str]()
-    known = set(identities)
-    standing = dict(zip(zip(devices.rack.tolist(), devices.u.tolist(), strict=True), identities, strict=True))
-    whole = not fabric.broken and not log.failed
+    known = set(fabric.identities)
+    places = zip(fabric.devices.rack.tolist(), fabric.devices.u.tolist(), strict=True)
+    identity_at = dict(zip(places, fabric.identities, strict=True))
+    is_whole = not fabric.broken and not log.failed
+    names = {}
     for host in fabric.site.hosts:
-        identity = host.device or standing.get((host.rack, host.u), "")
-        if identity in known:
-            if host.name:
-                names[identity] = host.name
-        elif whole and host.device:
-            near = words.suggest(identity, identities) if len(identities) < 2000 else ""
-            way_out = near or f"a device goes by its place in the design, like `{identities[0]}`"
-            log.add(error("sheet", f"cell {host.address}: there is no device `{identity}`", host.span, help=way_out))
-        elif whole:
-            used = sorted(devices.u[(devices.rack == host.rack) & (devices.u > 0)].tolist())
-            way_out = f"its devices start at {words.listed(f'U{u}' for u in used)}" if used else "that rack is empty"
-            message = f"cell {host.address}: no device starts at U{host.u} of rack {fabric.site.rack_names[host.rack]}"
-            log.add(error("sheet", message, host.span, help=way_out))
+        identity = host.device or identity_at.get((host.rack, host.u), "")
+        if identity in known and host.name:
+            names[identity] = host.name
+        elif identity not in known and is_whole:
+            log.add(_no_such_device(fabric, host))
     return names
+
+
+def _no_such_device(fabric: Placed, host: Host) -> Diagnostic:
+    identities = fabric.identities
+    if host.device:
+        near = words.suggest(host.device, identities) if len(identities) < _MOST_TO_SUGGEST_FROM else ""
+        way_out = near or f"a device goes by its place in the design, like `{identities[0]}`"
+        return error("sheet", f"cell {host.address}: there is no device `{host.device}`", host.span, help=way_out)
+    devices = fabric.devices
+    used = sorted(devices.u[(devices.rack == host.rack) & (devices.u > 0)].tolist())
+    way_out = f"its devices start at {words.listed(f'U{u}' for u in used)}" if used else "that rack is empty"
+    message = f"cell {host.address}: no device starts at U{host.u} of rack {fabric.site.rack_names[host.rack]}"
+    return error("sheet", message, host.span, help=way_out)
