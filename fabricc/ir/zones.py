@@ -34,5 +34,5 @@ class Zone:
     breakouts: Mapping[float, Breakout]  # by Gb/s
     first_cage: int = 0
     first_lane: int = 0
-    skipped_cages: range = range(0)  # another zone's, which lie in the middle of this one
+    skipped_cages: range | None = None  # another zone's, which lie in the middle of this one
     is_stated: bool = False  # the design says where it is, so no pin can keep a link out of it, or another link in it

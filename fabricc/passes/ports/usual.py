@@ -57,9 +57,10 @@ def _cages_and_lanes(zone: Zone, breakout: Breakout, rank: Ints, first_cage: Int
     split, stride = breakout
     nth_cage, lane = np.divmod(zone.first_lane + rank, split)
     cage = first_cage + nth_cage * stride
-    if skipped := zone.skipped_cages:
+    skipped = zone.skipped_cages
+    if skipped is not None:
         jump = divide_up(len(skipped) + skipped.start % stride, stride) * stride
-        cage[(first_cage < skipped.stop) & (cage + stride > skipped.start)] += jump
+        cage[(first_cage <= skipped.start) & (cage + stride > skipped.start)] += jump
     return cage, lane
 
 

@@ -17,7 +17,7 @@ def downlink_zone(layer: Layer) -> Zone:
     speeds = layer.downlink_gbps[first_of_speed].tolist()
     # A split that takes two cages goes first, so that it starts on an odd one.
     speeds.sort(key=lambda gbps: -budget.down(gbps).stride)
-    skipped = range(0)
+    skipped = None
     if layer.tier.first_uplink and budget.shares_cages:
         uplinks = uplink_zone(layer)
         cages = budget.up.cages_for(uplinks.first_lane + _uplink_count(layer))
