@@ -52,7 +52,7 @@ class Bandwidth:
         """Of one island. Those that are alike, as rails and planes mostly are, are worked out once."""
         island, tiers = self.network.islands[number], self.tiers[number]
         graph = Graph(load.weight[island.switches], island.a, island.b, load.capacity[island.edges])
-        if not len(island.edges) or not graph.total_weight:
+        if not len(island.edges) or not graph.total_weight or self._is_still_non_blocking(number, load):
             no_switches = np.zeros(0, np.int64)
             return IslandBandwidth(1.0, graph.total_weight / 2, True, no_switches, no_switches)
         dual_homing = load.dual_homing[island.edges]
@@ -71,6 +71,14 @@ class Bandwidth:
                 found = found._replace(ratio=cuts.sparsest.ratio, setters=side, set_by_cut=True)
             self._measured[key] = found
         return self._measured[key]
+
+    def _is_still_non_blocking(self, number: int, load: Load) -> bool:
+        """A non-blocking island stays so if it loses only endpoints."""
+        if load is self.whole or not self.islands[number].exact or self.islands[number].ratio > 1:
+            return False
+        edges = self.network.islands[number].edges
+        has_all_edges = np.array_equal(load.capacity[edges], self.whole.capacity[edges])
+        return has_all_edges and not self.whole.dual_homing[edges].any()
 
     @cached_property
     def islands(self) -> list[IslandBandwidth]:

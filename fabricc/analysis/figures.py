@@ -10,11 +10,12 @@ from fabricc.analysis.bandwidth import bandwidth
 from fabricc.analysis.distance import NANOSECONDS_PER_METRE, worst_distance
 from fabricc.analysis.memo import once
 from fabricc.analysis.power import device_loads, empty_rack_kg, rack_loads
+from fabricc.analysis.storage import storage_bandwidth
 from fabricc.analysis.subnets import most_lids
 from fabricc.analysis.switch_graph import switch_graph
 from fabricc.analysis.topology import Topology, topologies
 from fabricc.design.hardware import MEDIA
-from fabricc.ir.arrays import EPSILON, Flags, distinct
+from fabricc.ir.arrays import Flags, distinct
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Role
 
@@ -165,31 +166,13 @@ def _network(view: Topology) -> NetworkFigures:
         injection=graph.graph.total_weight if view.speeds_are_known else None,
         bisection=measured.bisection if measured else None,
         bisection_exact=measured.exact if measured else False,
-        storage_bandwidth=_storage_bandwidth(view),
+        storage_bandwidth=storage_bandwidth(graph),
         hops=distance.hops,
         fibre_latency=None if distance.metres is None else distance.metres * NANOSECONDS_PER_METRE,
         lids=most_lids(fabric, view.network) if network.protocol == "infiniband" else None,
         power=float(loads.watts[view.switches].sum()),
         weight=float(loads.kg[view.switches].sum()),
     )
-
-
-def _storage_bandwidth(view: Topology) -> float | None:
-    """The least of what the storage nodes can give and the GPU nodes can take, each within its leaves' uplinks."""
-    fabric, size = view.fabric, len(view.level)
-    links = fabric.links.take(view.links & (view.level[fabric.links.a_device] == 0))
-    rates = fabric.model_figure("throughput")
-    if not rates[links.a_device].any():
-        return None
-    ported = np.bincount(links.a_device, links.gbps, size)[links.a_device]
-    filled = np.minimum(rates[links.a_device] / np.maximum(ported, EPSILON), 1)
-    has_gpus = fabric.model_figure("gpus")[links.a_device] > 0
-    given, taken = (np.bincount(links.b_device, links.gbps * share, size) for share in (filled, has_gpus))
-    if not taken.any():
-        return None
-    local = np.minimum(given, taken)
-    uplinks = np.where(view.level > 1, view.down_gbps, view.room_gbps)
-    return float(local.sum() + min(np.minimum(side - local, uplinks).sum() for side in (given, taken)))
 
 
 def _tier(view: Topology, role: Role) -> TierFigures:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fabricc.analysis.forwarding import forwarding, ports_for
 from fabricc.analysis.memo import once
+from fabricc.analysis.switch_graph import switch_graph
 from fabricc.ir.arrays import Flags, Ints, components, distinct, factorize, largest, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
@@ -32,7 +34,7 @@ def tree(fabric: Fabric) -> list[list[Group]]:
         leaves_of[node].add(leaf)
     below, reach = [[node] for node in leaves_of], [frozenset(leaves) for leaves in leaves_of.values()]
     levels: list[list[Group]] = []
-    for piece in _pieces(fabric, distinct(links.network[rows])):
+    for piece in _pieces(fabric, distinct(fabric.switch_networks[links.b_device[rows]])):
         merged = _merge([frozenset(piece[switch] for switch in switches) for switches in reach], map(len, below))
         if not levels or len(merged) < len(below):
             level = []
@@ -49,11 +51,11 @@ def _compute_links(fabric: Fabric) -> Ints:
 
     Without GPUs, the nodes are those of the one network that gives nodes the most.
     """
-    links, ports = fabric.links, fabric.ports
-    serving = links.built & fabric.of_kind("node")[links.a_device] & (fabric.switch_networks[links.b_device] >= 0)
+    links = fabric.links
+    serving = links.built & fabric.of_kind("node")[links.a_device] & forwarding(fabric).at_b
     of_gpus: Flags = serving & (fabric.model_figure("gpus")[links.a_device] > 0)
     rows = np.flatnonzero(of_gpus if of_gpus.any() else serving & (links.kind != LinkKind.ATTACHED))
-    named = np.array([mode.group.purpose == "compute" for mode in ports.modes], np.bool_)[ports.mode]
+    named = ports_for(fabric, "compute")
     owner = links.a_device[rows] if of_gpus.any() else np.zeros(len(rows), np.int32)
     has_named = np.bincount(owner, named[links.a_port[rows]], len(fabric.devices)) > 0
     keep = named[links.a_port[rows]] | ~has_named[owner]
@@ -69,10 +71,12 @@ def _compute_links(fabric: Fabric) -> Ints:
 def _pieces(fabric: Fabric, networks: list[int]) -> Iterator[Sequence[int]]:
     """Labels each switch by itself, then by what the next tier joins it to, and so on."""
     links, count = fabric.links, len(fabric.devices)
-    within = np.isin(fabric.switch_networks, networks)
-    rows = links.built & within[links.a_device] & within[links.b_device]
+    rows = np.concatenate([switch_graph(fabric, network).links for network in networks])
     a, b = links.a_device[rows], links.b_device[rows]
     height = np.maximum(fabric.levels[a], fabric.levels[b]).astype(np.int64) + (fabric.levels[a] == fabric.levels[b])
+    # A way through another network is the last resort.
+    within = np.isin(fabric.switch_networks, networks)
+    height[~(within[a] & within[b])] = height.max(initial=0) + 1
     yield range(count)
     for level in distinct(height):
         yield components(count, a[height <= level], b[height <= level]).tolist()

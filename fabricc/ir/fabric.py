@@ -60,9 +60,13 @@ class Fabric(Routed):
     def cable_ids(self) -> list[str]:
         return self.cable_ids_of(np.arange(len(self.cables)))
 
+    @cached_property
+    def _cable_id_stems(self) -> list[str]:
+        return cable_id_stems(self, self.site)
+
     def cable_ids_of(self, cables: Ints) -> list[str]:
         """`DGX2.5-C3` is at compute port 3 of su[2].dgx[5]; `COM-LEAF2.3.1-17.1` at port 17/1 of a compute leaf."""
-        stems, tags = cable_id_stems(self, self.site), self.ports.tag
+        stems, tags = self._cable_id_stems, self.ports.tag
         links = self.cables.link[cables]
         ends = zip(self.links.a_device[links].tolist(), self.links.a_port[links].tolist(), strict=True)
         ids = [stems[device] + tags[port] for device, port in ends]

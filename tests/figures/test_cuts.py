@@ -10,6 +10,7 @@ import pytest
 from fabricc.analysis.failures.spans import Spans
 from fabricc.analysis.graph.cuts import Effort, worst_cuts
 from fabricc.analysis.graph.exact import exact_cuts
+from fabricc.analysis.graph.flow import max_flow
 from fabricc.analysis.graph.reduce import reduced
 from fabricc.analysis.graph.shortest import diameter, longest_of_shortest
 from fabricc.analysis.graph.weighted import Graph, scrambled
@@ -134,6 +135,22 @@ def test_the_bisection_is_the_least_max_flow_between_even_halves():
 )
 def test_the_search_finds_the_known_bisections(shape, links_across):
     assert worst_cuts(from_networkx(shape, 100), SEARCH_ONLY).narrowest.bisection == links_across
+
+
+def test_the_example_of_a_flow():
+    assert max_flow(graph_of([0] * 3, [(0, 1, 3), (1, 2, 1)]), np.array([5.0, 0, 0]), np.array([0.0, 1, 4])) == 2
+
+
+def test_flows_agree_with_networkx():
+    for seed in range(200):
+        weights, edges = random_graph(seed)
+        given = np.array([weight * (weight > 4) for weight in weights], np.float64)
+        taken = weights - given
+        flow = nx.Graph([(a, b, {"capacity": capacity}) for a, b, capacity in edges])
+        for vertex in range(len(weights)):
+            flow.add_edge("source", vertex, capacity=given[vertex])
+            flow.add_edge(vertex, "sink", capacity=taken[vertex])
+        assert max_flow(graph_of(weights, edges), given, taken) == nx.maximum_flow_value(flow, "source", "sink"), seed
 
 
 def test_distances_agree_with_networkx():

@@ -61,7 +61,7 @@ class Likeness:
             damage = self._damage_of_links(spans.key)
             changes = summed(spans.start, damage, cases + 1) - summed(spans.stop, damage, cases + 1)
             signature = np.cumsum(changes)[:-1]
-        return factorize(losses.role, np.unique(signature, return_inverse=True)[1])
+        return factorize(losses.role, signature.view(np.int64))
 
 
 def _first_colours(damage: Damage) -> Hashes:

@@ -17,7 +17,9 @@ from fabricc.analysis.graph.cuts import Effort
 from fabricc.ir.arrays import Flags, Floats, Ints, components, distinct, factorize, groups, totals
 
 # A table takes many cuts, and `--down` must find the same as the table.
-_EFFORT = Effort(rows=400_000, moves=400)
+_ROWS_PER_LOSS = 300_000
+_LEAST_ROWS = 30_000  # for each island that it hits
+_MOVES = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +107,10 @@ class Damage:
         ratio = self.whole.ratio
         bisection = self.whole.bisection
         exact = self.whole.exact
+        effort = Effort(rows=max(_ROWS_PER_LOSS // max(len(hit), 1), _LEAST_ROWS), moves=_MOVES)
         for island in sorted(hit):
             before = self.whole.islands[island]
-            after = self.whole.measure(island, load, _EFFORT)
+            after = self.whole.measure(island, load, effort)
             ratio = max(ratio, after.ratio)
             bisection -= max(before.bisection - after.bisection, 0)
             exact &= after.exact

@@ -80,7 +80,7 @@ def _through_the_tiers(damage: Damage, lost: Spans, cases: int) -> tuple[Spans, 
         lacking = at_strained.sum_by_case(np.maximum(down_left - room, 0)[strained], cases)
         shortfall = np.maximum(shortfall, lacking)
 
-        dead = switches.take((room == 0) & (down_left > ROUNDING))
+        dead = switches.take((room == 0) & (down_left > ROUNDING)).without_overlaps()
         if len(dead.key):
             below = np.flatnonzero(level_above == level)
             below = below[np.argsort(links.b_device[below], kind="stable")]

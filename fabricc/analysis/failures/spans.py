@@ -32,10 +32,13 @@ class Spans(NamedTuple):
         """
         key = np.tile(self.key, 2)
         case = np.concatenate([self.start, self.stop])
-        change, first = factorize(key, case)
-        sums = [np.cumsum(totals(change, np.concatenate([amount, -amount]))) for amount in amounts]
-        rows = np.flatnonzero(np.sum(sums, axis=0) > ROUNDING)
-        key, case = key[first], case[first]
+        event, first = factorize(key, case)
+        changes = [totals(event, np.concatenate([amount, -amount])) for amount in amounts]
+        real = np.flatnonzero(sum(np.abs(change) for change in changes) > ROUNDING)
+        sums = [np.cumsum(change[real]) for change in changes]
+        rows = np.flatnonzero(sum(sums) > ROUNDING)
+        key = key[first[real]]
+        case = case[first[real]]
         return Spans(key[rows], case[rows], case[rows + 1]), [each[rows] for each in sums]
 
     def without_overlaps(self) -> "Spans":

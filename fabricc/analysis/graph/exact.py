@@ -12,6 +12,7 @@ Placing C gives (0, 0), (5, 1), (1, 4) and (6, 3). Moving a unit of weight never
 """
 
 import heapq
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,8 @@ class _Step(NamedTuple):
 
 def exact_cuts(graph: Graph, most_rows: int) -> list[Cut] | None:
     """The cut with the least bisection and that with the worst ratio; None if it takes more rows than allowed."""
-    steps = _plan(graph)
-    if steps is None or sum(2 ** step.open_bits.bit_count() // 2 + _ROWS_PER_STEP for step in steps) > most_rows:
+    steps = _plan(graph, most_rows)
+    if steps is None:
         return None
     # A row for each part-made cut. The first vertex stays outside, since a cut is the same as its mirror image.
     sides: Ints = np.zeros(1, np.int64)
@@ -85,15 +86,19 @@ def _traced_back(row: int, history: list[tuple[int, Ints, Flags]], size: int) ->
     return inside
 
 
-def _plan(graph: Graph) -> list[_Step] | None:
-    """None if too many vertices would be open at once."""
+def _plan(graph: Graph, most_rows: int) -> list[_Step] | None:
+    """None if so many vertices would be open at once that their sides alone would take too many rows."""
+    rows_left = most_rows - graph.size * _ROWS_PER_STEP
+    if rows_left < 0:
+        return None
     neighbours = graph.neighbours()
     unplaced_neighbours = [len(each) for each in neighbours]
     bit_of: dict[int, int] = {}
     open_bits = 0
     steps = []
     for vertex in _order(neighbours):
-        if open_bits.bit_count() >= _MOST_OPEN:
+        rows_left -= 2 ** open_bits.bit_count() // 2
+        if rows_left < 0 or open_bits.bit_count() >= _MOST_OPEN:
             return None
         placed = [other for other in neighbours[vertex] if other in bit_of]
         bit_of[vertex] = ~open_bits & (open_bits + 1)  # the lowest free bit
@@ -108,19 +113,19 @@ def _plan(graph: Graph) -> list[_Step] | None:
     return steps
 
 
-def _order(neighbours: list[dict[int, float]]) -> list[int]:
+def _order(neighbours: list[dict[int, float]]) -> Iterator[int]:
     """Keeps few vertices open: it always goes on to close the vertex that the fewest placings would close."""
     lacking = [len(each) + 1 for each in neighbours]  # itself and its neighbours, while they are not placed
     queue = [(count, 0, vertex) for vertex, count in enumerate(lacking)]
     heapq.heapify(queue)
-    order: dict[int, None] = {}
-    while len(order) < len(neighbours):
+    placed: set[int] = set()
+    while len(placed) < len(neighbours):
         _, _, closing = heapq.heappop(queue)
         for vertex in (*neighbours[closing], closing):
-            if vertex in order:
+            if vertex in placed:
                 continue
-            order[vertex] = None
+            placed.add(vertex)
+            yield vertex
             for other in (vertex, *neighbours[vertex]):
                 lacking[other] -= 1
-                heapq.heappush(queue, (lacking[other], -len(order), other))  # of equals, the latest touched
-    return list(order)
+                heapq.heappush(queue, (lacking[other], -len(placed), other))  # of equals, the latest touched

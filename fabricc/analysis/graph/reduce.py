@@ -21,12 +21,13 @@ _MOST_ROUNDS = 8
 def reduced(graph: Graph) -> tuple[Graph, Ints]:
     """A graph with the same bisection and the same worst ratio above 1, and the vertex that each has become."""
     became: Ints = np.arange(graph.size)
-    for _ in range(_MOST_ROUNDS):
+    for round_number in range(_MOST_ROUNDS):
         size_before = graph.size
         for grouping in (_wired_alike, _held_by_one_edge):
             group = grouping(graph)
-            graph = graph.merged(group)
-            became = group[became]
+            if round_number == 0 or group.max() + 1 < graph.size:
+                graph = graph.merged(group)
+                became = group[became]
         if graph.size in (1, size_before):
             break
     group = _bundles_of_twins(graph)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fabricc.analysis.graph.weighted import Graph, numbered
-from fabricc.ir.arrays import Flags, Floats, Ints, largest
+from fabricc.ir.arrays import Flags, Floats, Ints, largest, rank_within
 from fabricc.ir.idioms import run_starts
 
 _BITS = 64
@@ -34,7 +34,9 @@ def diameter(graph: Graph, is_end: Flags) -> int:
     ends A and C, B has both bits after one round, and the ends learn their last in the second: the diameter is 2.
     """
     family = numbered(graph.neighbourhoods(graph.own_colours))
-    small = graph.merged(family)
+    stands_for_family = rank_within(family) == 0
+    edges = stands_for_family[graph.a] & stands_for_family[graph.b]
+    small = Graph(graph.weight, graph.a[edges], graph.b[edges], graph.capacity[edges]).merged(family)
     ends_in_family = np.bincount(family[is_end], minlength=small.size)
     ends = np.flatnonzero((ends_in_family > 0) & (small.degree > 0))
     most = 2 if (ends_in_family[ends] > 1).any() else 0

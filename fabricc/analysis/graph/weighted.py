@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fabricc.ir.arrays import Flags, Floats, Ints, factorize, totals
+from fabricc.ir.idioms import run_starts
 
 Hashes = NDArray[np.uint64]
 
@@ -133,10 +134,14 @@ def numbered(hashes: Hashes) -> Ints:
 
 def refined_colours(graph: Graph, colour: Hashes) -> Hashes:
     """Splits the colours until vertices of one colour have the same capacity towards every colour."""
-    count = len(np.unique(colour))
+    count = _count_distinct(colour)
     while count < graph.size:
         colour = scrambled(colour + graph.neighbourhoods(colour))
-        before, count = count, len(np.unique(colour))
+        before, count = count, _count_distinct(colour)
         if count == before:
             break
     return colour
+
+
+def _count_distinct(hashes: Hashes) -> int:
+    return len(run_starts(np.sort(hashes)))
