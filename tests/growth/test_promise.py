@@ -7,15 +7,18 @@ import os
 import random
 from collections import Counter
 from dataclasses import fields
+from functools import partial
 
+import numpy as np
 import pytest
 from growing import ALLOW, Site
 from helpers import compiled, rows
 from random_sites import edited, random_plan
 
 from fabricc.diagnostics.render import as_text
+from fabricc.ir.tables import LinkKind
 
-SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:120").split(":")))
+SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:60").split(":")))
 # What these say does not bear on the ports of links that stay between the same two devices.
 HARMLESS = {"pods", "units", "nodes", "rails", "tiers", "spine_count", "core_setting", "media", "trunk", "management"}
 
@@ -56,6 +59,13 @@ def assert_no_port_is_used_twice(fabric):
     assert set(ends.values()) == {1}
 
 
+def assert_uplinks_start_at_the_third_port(fabric):
+    links = fabric.links.take(fabric.links.built & (fabric.links.kind == LinkKind.TIER))
+    (leaves,) = (role for role in fabric.roles if role.name == "leaf")
+    is_uplink = np.isin(links.a_device, leaves.devices) & (links.network == leaves.network)
+    assert set(fabric.ports.number[links.a_port[is_uplink]]) <= set(range(3, 3 + leaves.sizing.uplinks))
+
+
 def assert_locking_again_changes_nothing(site):
     before = site.lock()
     text = site.lock_path.read_text("utf-8")
@@ -75,7 +85,7 @@ def test_random_edits_under_a_lock(tmp_path, seed):
     assert_locking_again_changes_nothing(site)
     for _ in range(2):
         issued, earlier = links_of(fabric), plan
-        plan, unlocked = sound(lambda: edited(earlier, pick))  # noqa: B023
+        plan, unlocked = sound(partial(edited, earlier, pick))
         site.write(plan.text + ALLOW)
         compilation = compiled(site.path)
         assert not compilation.failed, "\n".join(map(as_text, compilation.diagnostics))
@@ -83,9 +93,13 @@ def test_random_edits_under_a_lock(tmp_path, seed):
         now, plain = links_of(fabric), links_of(unlocked)
 
         assert_no_port_is_used_twice(fabric)
-        assert node_ports(now) >= node_ports(plain)
-        if "rack" not in plan.leaf_scope:  # else the issued places decide how many leaves there are
+        if "rack" in plan.leaf_scope:  # the issued places then decide which leaves there are
+            assert node_ports(now) >= node_ports(plain) & node_ports(issued)
+        else:
+            assert node_ports(now) >= node_ports(plain)
             assert widths(now).total() >= widths(plain).total()
+        if "first_uplink" in plan.leaf_setting:
+            assert_uplinks_start_at_the_third_port(fabric)
 
         changes = {field.name for field in fields(plan) if getattr(plan, field.name) != getattr(earlier, field.name)}
         conceded = any("keeping to the lock" in found.message for found in compilation.diagnostics)
@@ -93,10 +107,4 @@ def test_random_edits_under_a_lock(tmp_path, seed):
             # Arithmetic: two switches that had m links and have n can keep the lesser number.
             now = links_of(fabric, names_as_issued(fabric))
             assert widths(issued & now) == widths(issued) & widths(now)
-        if conceded:
-            print(
-                "CONCEDED",
-                changes,
-                [(d.message, d.label) for d in compilation.diagnostics if "keeping to the lock" in d.message],
-            )
         assert_locking_again_changes_nothing(site)

@@ -88,13 +88,14 @@ def _fitted(
             its_rows = rows[at_switch]
             key = (table[its_rows].tobytes(), claims[switch])
             if key not in solved:
-                solved[key] = fit_ends(fabric.ports, [_end(*row) for row in table[its_rows].tolist()], claims[switch])
+                its_ends = [_end(fabric, *row) for row in table[its_rows].tolist()]
+                solved[key] = fit_ends(fabric.ports, its_ends, claims[switch])
             port[its_rows] = solved[key]
     return port
 
 
-def _end(usual: float, issued: float, gbps: float, zone: float, need: float) -> End:
-    return End(int(usual), int(issued), gbps, int(zone), Need(int(need)))
+def _end(fabric: Shaped, usual: float, issued: float, gbps: float, zone: float, need: float) -> End:
+    return End(int(usual), int(issued), gbps, int(zone), Need(int(need)), fabric.zones[int(zone)].is_stated)
 
 
 def _as_links(fabric: Shaped, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Wired, Ints]:

@@ -36,6 +36,7 @@ class End(NamedTuple):
     gbps: float
     zone: int
     need: Need
+    is_confined: bool = False  # the design says where its zone is
 
 
 class Claims(NamedTuple):
@@ -68,12 +69,17 @@ def _attempts(ports: Ports, ends: list[End], claims: Claims) -> Iterator[tuple[l
     claims = claims._replace(attached=())
     ends = [end._replace(need=Need.UNBUILT) if end.need == Need.SPARED else end for end in ends]
     yield ends, claims, False
-    # Half-filled cages of one speed can leave no cage for another.
+    # Issued links of one speed can leave no cage for another. First those in half-filled cages move, and then all.
+    speeds_of_zone = Counter(zone for zone, _ in {(end.zone, end.gbps) for end in ends})
     issued_in_cage = Counter(int(ports.cage[end.issued]) for end in ends if end.issued != NO_PORT)
-    for number, end in enumerate(ends):
-        if end.issued != NO_PORT and issued_in_cage[int(ports.cage[end.issued])] < ports.split[end.issued]:
-            ends[number] = end._replace(issued=NO_PORT)
+
+    def is_in_half_filled_cage(end: End) -> bool:
+        return bool(issued_in_cage[int(ports.cage[end.issued])] < ports.split[end.issued])
+
+    ends = [end._replace(issued=NO_PORT) if is_in_half_filled_cage(end) else end for end in ends]
     yield ends, claims, False
+    ends = [end._replace(issued=NO_PORT) if speeds_of_zone[end.zone] > 1 else end for end in ends]
+    yield ends, claims, True
 
 
 class _Fitting:
@@ -84,6 +90,7 @@ class _Fitting:
         self._keep_together = keep_together
         self._faceplate = Faceplate(ports, claims.stated, claims.omitted)
         self.port_of_end = [NO_PORT] * len(ends)
+        self._in_stated_zone = {end.usual for end in ends if end.is_confined}
         # A cage goes by its first port. For each kind of end, the cages that such ends usually have.
         self._usual_cages: dict[tuple[int, float], dict[int, None]] = defaultdict(dict)
         for end in ends:
@@ -93,7 +100,7 @@ class _Fitting:
         """Whether every end that must have a port has got one."""
         for number in self._waiting(Need.BUILT, Need.SPARED):
             end = self._ends[number]
-            if end.issued != NO_PORT and self._faceplate.take([end.issued], end.gbps):
+            if end.issued != NO_PORT and self._take(end, [end.issued]):
                 self.port_of_end[number] = end.issued
         for booking in self._claims.attached:
             self._faceplate.hold(*booking)
@@ -111,6 +118,11 @@ class _Fitting:
                 self._faceplate.book(end.usual, end.gbps)
                 self.port_of_end[number] = end.usual
         return True
+
+    def _take(self, end: End, ports: list[int]) -> bool:
+        """The ports of a stated zone are for its own ends, which go nowhere else."""
+        is_allowed = all((port in self._in_stated_zone) == end.is_confined for port in ports)
+        return is_allowed and self._faceplate.take(ports, end.gbps)
 
     def _waiting(self, *needs: Need) -> list[int]:
         ends = enumerate(self._ends)
@@ -139,7 +151,7 @@ class _Fitting:
         lanes = [int(self._ports.lane[self._ends[number].usual]) for number in mates]
         for cage in cages:
             wanted = [cage + lane for lane in lanes]
-            if self._faceplate.take(wanted, self._ends[mates[0]].gbps):
+            if self._take(self._ends[mates[0]], wanted):
                 for number, port in zip(mates, wanted, strict=True):
                     self.port_of_end[number] = port
                 return
@@ -152,7 +164,7 @@ class _Fitting:
         cages = every_cage if anywhere else self._usual_cages[end.zone, end.gbps]
         for cage in sorted(cages, key=self._faceplate.is_in_empty_cage):
             for port in range(cage, cage + mode.split):
-                if self._faceplate.take([port], end.gbps):
+                if self._take(end, [port]):
                     self.port_of_end[number] = port
                     return
 

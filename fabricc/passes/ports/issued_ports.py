@@ -3,7 +3,7 @@
 import numpy as np
 
 from fabricc.ir.arrays import Flags, Ints
-from fabricc.ir.idioms import find_rows, rows_sorted_by, value_at
+from fabricc.ir.idioms import rows_sorted_by, value_at
 from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
 from fabricc.passes.lock.issued import pinned_links
@@ -20,33 +20,23 @@ def issued_ports(fabric: Shaped, ends: Ends, usual: Ints, is_built: Flags) -> In
     issued = issued.take(rows_sorted_by(issued.a_device, issued.a_port))
     mode_of_port = fabric.ports.mode
     a_usual, _ = sides(usual)
-    a_is_free = edges.a_zone >= 0
+    is_from_port = is_built & (edges.a_zone < 0)
+    is_from_zone = is_built & (edges.a_zone >= 0)
     pairing = Pairing(len(edges), len(issued))
 
     # A link from a stated port is known by that port. It keeps its far port if it still goes to the same switch.
-    pairing.by((edges.a_device, a_usual), (issued.a_device, issued.a_port), only=~a_is_free)
+    pairing.by((edges.a_device, a_usual), (issued.a_device, issued.a_port), only=is_from_port)
     # Parallel links between two switches are as good as each other.
     new = (edges.kind, edges.a_device, mode_of_port[a_usual])
     old = (issued.kind, issued.a_device, value_at(mode_of_port, issued.a_port))
-    pairing.by((*new, edges.b_device, a_usual), (*old, issued.b_device, issued.a_port), only=a_is_free)
-    pairing.by((*new, edges.b_device), (*old, issued.b_device), only=a_is_free)
+    pairing.by((*new, edges.b_device, a_usual), (*old, issued.b_device, issued.a_port), only=is_from_zone)
+    pairing.by((*new, edges.b_device), (*old, issued.b_device), only=is_from_zone)
     # An uplink that must go to another switch stays plugged in at its lower end, which gave it its ID.
-    pairing.by(new, old, only=a_is_free & is_built)
+    pairing.by(new, old, only=is_from_zone)
 
     same_far_switch = value_at(issued.b_device, pairing.old_row) == edges.b_device
     a_port = value_at(issued.a_port, pairing.old_row)
     b_port = np.where(same_far_switch, value_at(issued.b_port, pairing.old_row), -1)
     port = np.concatenate([a_port, b_port])
     runs_alike = value_at(mode_of_port, port) == mode_of_port[usual]
-    can_stay = (ends.zone >= 0) & runs_alike & ~_against_stated_zones(fabric, ends, usual, port)
-    return np.where(can_stay, port, -1)
-
-
-def _against_stated_zones(fabric: Shaped, ends: Ends, usual: Ints, port: Ints) -> Flags:
-    """Whether `port` would put an end outside its zone, or into another's, where the design says where that is."""
-    in_stated_zone = value_at(np.array([zone.is_stated for zone in fabric.zones], np.bool_), ends.zone, False)
-    if not in_stated_zone.any():
-        return np.zeros(len(ends), np.bool_)
-    lies_there = find_rows((ends.device, port), (ends.device[in_stated_zone], usual[in_stated_zone])) >= 0
-    against: Flags = lies_there != in_stated_zone
-    return against
+    return np.where((ends.zone >= 0) & runs_alike, port, -1)
