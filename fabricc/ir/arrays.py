@@ -1,5 +1,6 @@
 """Array operations that the passes, analyses and checks share."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,25 @@ def factorize(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     size = len(columns[0])
     if size == 0:
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    # Most tables come in long runs of equal rows, and then only the first of each run needs a number.
+    starts = _run_starts(columns)
+    if len(starts) > size // 4:
+        return _factorize(columns)
+    codes, first = _factorize([column[starts] for column in columns])
+    return np.repeat(codes, np.diff(starts, append=size)), starts[first]
+
+
+def _run_starts(columns: Sequence[NDArray[Any]]) -> Ints:
+    starts_a_run = np.zeros(len(columns[0]), np.bool_)
+    starts_a_run[:1] = True
+    for column in columns:
+        starts_a_run[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(starts_a_run)
+
+
+def _factorize(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
+    """Each row becomes one key, with a digit for each column."""
+    size = len(columns[0])
     key, span = np.zeros(size, np.int64), 1
     for column in columns:
         digits, base = _digits(column)
@@ -39,7 +59,7 @@ def _digits(column: NDArray[Any]) -> tuple[Ints, int]:
         values, codes = np.unique(column, return_inverse=True)
         return codes, len(values)
     # Columns such as speeds come in long runs, so only the runs need sorting.
-    starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1]])
+    starts = _run_starts([column])
     values, codes = np.unique(column[starts], return_inverse=True)
     return np.repeat(codes, np.diff(starts, append=len(column))), len(values)
 
@@ -65,7 +85,8 @@ def _dense(key: Ints, span: int) -> tuple[NDArray[np.int64], int]:
 
 def distinct(column: NDArray[Any]) -> list[Any]:
     """The sorted distinct values of a column."""
-    return list(column[factorize(column)[1]].tolist())
+    values = column[_run_starts([column])]
+    return list(values[factorize(values)[1]].tolist())
 
 
 def groups(codes: Ints, count: int) -> list[Ints]:

@@ -97,7 +97,7 @@ def _complete_systems(room: Room, is_due: Flags, named: list[int]) -> None:
     rack_of_system = largest(system_of_member, room.rack_of_device[members], len(room.fabric.units), -1)
     followers = room.waiting(members[rack_of_system[system_of_member] >= 0])
     followers_in_rack: dict[int, list[int]] = {}
-    for device in np.setdiff1d(followers, named).tolist():
+    for device in sorted(set(followers.tolist()).difference(named)):
         followers_in_rack.setdefault(int(rack_of_system[room.system_of_device[device]]), []).append(device)
     for rack, devices in followers_in_rack.items():
         room.put_whole(devices, rack)
