@@ -44,9 +44,6 @@ class Faceplate:
             self._barred.add(port)
             self._run_cage(port, gbps)
 
-    def bar_cage(self, cage: int) -> None:
-        self._running[cage] = _DISABLED
-
     def take(self, ports: Sequence[int], gbps: float) -> bool:
         """Takes some ports of one cage, if all of them are free."""
         if not all(self.is_free(port, gbps) for port in ports):

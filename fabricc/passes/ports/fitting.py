@@ -45,7 +45,7 @@ class Claims(NamedTuple):
     stated: tuple[Booking, ...] = ()  # by a `link`, a selector or a table
     omitted: tuple[int, ...] = ()
     attached: tuple[Booking, ...] = ()  # as issued; these give way to a built link that has no other port
-    full_cages: tuple[int, ...] = ()  # a new link here would cost the issued cable or module
+    full_cages: tuple[int, ...] = ()  # taken last, since a new link here would cost the issued cable or module
 
 
 def fit_ends(ports: Ports, ends: Sequence[End], claims: Claims) -> list[int]:
@@ -59,9 +59,6 @@ def fit_ends(ports: Ports, ends: Sequence[End], claims: Claims) -> list[int]:
 
 def _attempts(ports: Ports, ends: list[End], claims: Claims) -> Iterator[tuple[list[End], Claims, bool]]:
     """Each gives up a little more than the one before."""
-    yield ends, claims, True
-    yield ends, claims, False
-    claims = claims._replace(full_cages=())
     for kept in reversed(range(len(claims.attached) + 1)):
         fewer = claims._replace(attached=claims.attached[:kept])
         yield ends, fewer, True
@@ -90,6 +87,7 @@ class _Fitting:
         self._keep_together = keep_together
         self._faceplate = Faceplate(ports, claims.stated, claims.omitted)
         self.port_of_end = [NO_PORT] * len(ends)
+        self._avoided_cages: set[int] = set()
         self._in_stated_zone = {end.usual for end in ends if end.is_confined}
         # A cage goes by its first port. For each kind of end, the cages that such ends usually have.
         self._usual_cages: dict[tuple[int, float], dict[int, None]] = defaultdict(dict)
@@ -104,12 +102,13 @@ class _Fitting:
                 self.port_of_end[number] = end.issued
         for booking in self._claims.attached:
             self._faceplate.hold(*booking)
-        for cage in self._claims.full_cages:
-            self._faceplate.bar_cage(cage)
 
-        self._find_ports(Need.BUILT, Need.SPARED)
+        for avoided in (self._claims.full_cages, ()):
+            self._avoided_cages = set(avoided)
+            self._find_ports(Need.BUILT, Need.SPARED)
         if self._waiting(Need.BUILT, Need.SPARED):
             return False
+        self._avoided_cages = set(self._claims.full_cages)
         self._find_ports(Need.UNBUILT)
         # The rest stay where they would be with no lock, at a port that is omitted or that an `attach` borrows.
         for number in self._waiting(Need.UNBUILT, Need.YIELDING):
@@ -121,6 +120,8 @@ class _Fitting:
 
     def _take(self, end: End, ports: list[int]) -> bool:
         """The ports of a stated zone are for its own ends, which go nowhere else."""
+        if int(self._ports.cage[ports[0]]) in self._avoided_cages:
+            return False
         is_allowed = all((port in self._in_stated_zone) == end.is_confined for port in ports)
         return is_allowed and self._faceplate.take(ports, end.gbps)
 
