@@ -51,8 +51,6 @@ def worst_product(graph: Graph, tiers: Tiers) -> tuple[float, Ints]:
     lower = graph.a[tiers.climbs]
     upper = graph.b[tiers.climbs]
     gbps = _without_dead_ends(lower, upper, graph.capacity[tiers.climbs], tiers)
-    working = gbps > 0
-    lower, upper, gbps = lower[working], upper[working], gbps[working]
     down = graph.weight + totals(upper, gbps, graph.size)
     leaving = np.where(tiers.has_tier_above, down, np.minimum(down, tiers.for_peers))
     room = totals(lower, gbps, graph.size) * tiers.has_tier_above
@@ -60,10 +58,12 @@ def worst_product(graph: Graph, tiers: Tiers) -> tuple[float, Ints]:
         between_peers = ~tiers.climbs & (tiers.level[graph.a] > 0) & (tiers.level[graph.b] > 0)
         room += graph.at_vertices(graph.capacity * between_peers) * ~tiers.has_tier_above
     ratio = np.divide(leaving, room, out=np.zeros(graph.size), where=room > 0)
+    if ratio.max() <= 1 + EPSILON:
+        return 1.0, np.zeros(0, np.int64)
 
     product = ratio * (graph.weight > 0)
     levels = distinct(tiers.level[ratio > 0])
-    upper_level = tiers.level[upper]
+    upper_level = np.where(gbps > 0, tiers.level[upper], -1)
     for level in levels:
         edges = upper_level == level
         worst_below = largest(upper[edges], product[lower[edges]], graph.size)

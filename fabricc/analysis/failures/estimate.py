@@ -50,7 +50,7 @@ def estimates(damage: Damage, losses: Losses) -> Estimates:
 
 
 def _through_the_tiers(damage: Damage, lost: Spans, cases: int) -> tuple[Spans, Floats, Floats]:
-    """The links lost, with those under dead switches; and by case, a ratio, and the Gb/s that lack a way up."""
+    """The lowest links lost, with those under dead switches; and by case, a ratio, and the Gb/s that lack a way up."""
     network, tree = damage.network, damage.network.tree
     links = network.fabric.links
     gbps = network.gbps(np.arange(len(links))) * tree.climbs
@@ -62,6 +62,7 @@ def _through_the_tiers(damage: Damage, lost: Spans, cases: int) -> tuple[Spans, 
     shortfall = np.zeros(cases)
     for level in reversed(distinct(tree.level[tree.switches & (up > 0)])):
         uplinks = lost.take(level_below[lost.key] == level)
+        lost = lost.take(level_below[lost.key] != level)  # nothing lower down needs them
         is_downlink = level_above[lost.key] == level
         downlinks = lost.take(is_downlink)
         hits = uplinks._replace(key=links.a_device[uplinks.key])

@@ -23,6 +23,7 @@ FIGURES = ("gpus_cut_off", "nodes_cut_off", "gpus_degraded", "nodes_degraded", "
 # A row of the table may work out cases until it has gone over this many links, and each case counts a few more.
 _LINKS_PER_ROW = 600_000
 _LINKS_PER_CASE = 4_000
+_COST_OF_A_SEARCH = 8  # where cuts must be searched for, a case takes this many times as long
 _CASES_AT_ONE_PLACE = 12  # these it may always work out
 
 
@@ -120,6 +121,8 @@ class _Rows:
         kind_of_case, self._first_of_kind = trials.likeness.kinds(losses)
         self._cases_like = np.bincount(self._first_of_kind[kind_of_case])  # by the first case of each kind
         affordable = _LINKS_PER_ROW // (int(trials.network.uses_link.sum()) + _LINKS_PER_CASE)
+        if trials.network.speeds_are_known and not trials.damage.whole.exact:
+            affordable //= _COST_OF_A_SEARCH
         at_least = _CASES_AT_ONE_PLACE if losses.at_one_place else 0
         self._most_trials = len(losses.role) if try_all else max(affordable, at_least)
 

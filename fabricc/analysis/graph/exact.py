@@ -21,6 +21,7 @@ from fabricc.analysis.graph.weighted import Cut, Graph
 from fabricc.ir.arrays import EPSILON, Flags, Floats, Ints
 
 _MOST_OPEN = 20
+_FEW_ROWS = 64  # not worth thinning out
 _ROWS_PER_STEP = 500  # a step costs as much as this many rows, however few it has
 
 
@@ -40,7 +41,7 @@ def exact_cuts(graph: Graph, most_rows: int) -> list[Cut] | None:
     sides: Ints = np.zeros(1, np.int64)
     weight: Floats = np.zeros(1)
     capacity: Floats = np.zeros(1)
-    history: list[tuple[int, Ints, Flags]] = []
+    history: list[tuple[int, Ints, int]] = []
     for step in steps[1:]:
         rows = len(sides)
         most_rows -= rows + _ROWS_PER_STEP
@@ -54,9 +55,11 @@ def exact_cuts(graph: Graph, most_rows: int) -> list[Cut] | None:
         sides = np.concatenate([sides, sides | step.bit]) & step.open_bits
         weight = np.concatenate([weight, weight + graph.weight[step.vertex]])
         capacity = np.concatenate([capacity + to_inside, capacity + to_outside])
-        kept = _unbeaten(sides, weight, capacity, graph.total_weight)
-        sides, weight, capacity = sides[kept], weight[kept], capacity[kept]
-        history.append((step.vertex, kept % rows, kept >= rows))
+        kept: Ints = np.arange(2 * rows)
+        if rows > _FEW_ROWS:
+            kept = _unbeaten(sides, weight, capacity, graph.total_weight)
+            sides, weight, capacity = sides[kept], weight[kept], capacity[kept]
+        history.append((step.vertex, kept, rows))
     lighter = np.minimum(weight, graph.total_weight - weight)
     best_rows = (np.argmin(capacity - lighter), np.argmax(lighter / np.maximum(capacity, EPSILON)))
     return [graph.cut(_traced_back(int(row), history, graph.size)) for row in best_rows]
@@ -78,11 +81,10 @@ def _is_new_low(values: Floats) -> Flags:
     return is_low
 
 
-def _traced_back(row: int, history: list[tuple[int, Ints, Flags]], size: int) -> Flags:
+def _traced_back(row: int, history: list[tuple[int, Ints, int]], size: int) -> Flags:
     inside = np.zeros(size, np.bool_)
-    for vertex, earlier_row, taken_in in reversed(history):
-        inside[vertex] = taken_in[row]
-        row = int(earlier_row[row])
+    for vertex, kept, rows_before in reversed(history):
+        inside[vertex], row = divmod(int(kept[row]), rows_before)
     return inside
 
 
