@@ -30,6 +30,7 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+_PATIENCE = 20  # an assertion is worth more trials than a row of the table
 _FROM_CUTS = ("ratio", "bisection")
 _ALIKE = ({"ratio", "number"}, {"speed", "throughput"}, {"share", "number"})
 
@@ -108,7 +109,7 @@ def _after_a_loss(fabric: Fabric, network: str, path: Path, steps: tuple[Step, .
     if len(names) not in (2, 3) or names[-2] not in LOSSES:
         way_out = f"it goes like `{network}.without.switch.ratio`; the losses are {words.listed(LOSSES)}"
         raise Fault(error("unknown-name", f"there is no figure `{path.span.text}`", path.span, help=way_out))
-    rows = failures_by(fabric, [known.name for known in fabric.networks].index(network), names[-2])
+    rows = failures_by(fabric, [known.name for known in fabric.networks].index(network), names[-2], _PATIENCE)
     chosen = [row for row in rows if names[:-2] in ([], [row.role])]
     if not chosen:
         message = f"`{network}` has no {' '.join(names[:-1])} to lose"

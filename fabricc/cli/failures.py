@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
                 raise UsageError(f"--down: {failure}") from None
             failures = failure_of(fabric, lost, ", ".join(names))
         else:
-            failures = worst_failures(fabric, args.all)
+            failures = worst_failures(fabric, patience=math.inf if args.all else 1)
     if args.format == "json":
         print(json.dumps({"failures": [_record(failure) for failure in failures]}, indent=2))
     elif args.down:

@@ -122,7 +122,7 @@ def single_losses(fabric, oracle):
 def test_failures_agree_with_brute_force(tmp_path):
     kinds = Counter()
     for seed, fabric in itertools.chain(tangled_fabrics(range(60), tmp_path), small_trees(range(60), 7)):
-        oracle, table = Oracle(fabric), worst_failures(fabric, try_all=True)
+        oracle, table = Oracle(fabric), worst_failures(fabric, patience=np.inf)
         whole, built = bandwidth(fabric, 0), np.flatnonzero(fabric.links.built)
         for kind, cases in single_losses(fabric, oracle).items():
             outcomes, single_points = [], 0

@@ -224,6 +224,15 @@ def test_each_line_of_a_large_table_is_one_loss_and_untried_cases_are_owned_up_t
         assert again[figure] == tray[figure]
 
 
+def test_the_losses_that_look_worst_are_the_worst_in_a_tree():
+    design, size = DESIGNS / "h100-50k.fab", ("-D", "pods=3")
+    some, every = failures(design, *size), failures(design, *size, "--all")
+    assert any(row["cases_tried"] < row["cases"] for row in some)
+    assert all(row["cases_tried"] == row["cases"] for row in every)
+    figures = ("single_points", "ratio", "bisection_gbps", "gpus_degraded", "gpus_cut_off")
+    assert [[row[name] for name in figures] for row in some] == [[row[name] for name in figures] for row in every]
+
+
 @pytest.mark.parametrize(
     ("limit", "said"),
     [

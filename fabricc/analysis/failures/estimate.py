@@ -10,7 +10,9 @@ import numpy as np
 from fabricc.analysis.failures.damage import Damage
 from fabricc.analysis.failures.losses import Losses
 from fabricc.analysis.failures.spans import ROUNDING, Spans
-from fabricc.ir.arrays import Floats, distinct, expand
+from fabricc.analysis.switch_graph import SwitchGraph
+from fabricc.ir.arrays import Floats, Ints, distinct, expand, totals
+from fabricc.ir.tables import Links
 
 
 class Estimates(NamedTuple):
@@ -26,7 +28,7 @@ class Estimates(NamedTuple):
 
 def estimates(damage: Damage, losses: Losses) -> Estimates:
     network, cases = damage.network, len(losses.role)
-    lost, ratio, shortfall = _through_the_tiers(damage, losses.links, cases)
+    lost, ratio, shortfall = _through_the_tiers(network, losses.links, cases)
 
     endpoint_of_link = np.full(len(network.fabric.links), -1)
     endpoint_of_link[network.endpoints.link] = np.arange(len(network.endpoints.link))
@@ -49,47 +51,55 @@ def estimates(damage: Damage, losses: Losses) -> Estimates:
     )
 
 
-def _through_the_tiers(damage: Damage, lost: Spans, cases: int) -> tuple[Spans, Floats, Floats]:
+def _through_the_tiers(network: SwitchGraph, lost: Spans, cases: int) -> tuple[Spans, Floats, Floats]:
     """The lowest links lost, with those under dead switches; and by case, a ratio, and the Gb/s that lack a way up."""
-    network, tree = damage.network, damage.network.tree
-    links = network.fabric.links
-    gbps = network.gbps(np.arange(len(links))) * tree.climbs
-    up = np.bincount(links.a_device, gbps, len(tree.level))
-    down = np.bincount(links.b_device, gbps, len(tree.level))
+    tree, links = network.tree, network.fabric.links
     level_below = np.where(tree.climbs, tree.level[links.a_device], -1)
     level_above = np.where(tree.climbs, tree.level[links.b_device], -1)
     ratio = np.ones(cases)
     shortfall = np.zeros(cases)
-    for level in reversed(distinct(tree.level[tree.switches & (up > 0)])):
-        uplinks = lost.take(level_below[lost.key] == level)
-        lost = lost.take(level_below[lost.key] != level)  # nothing lower down needs them
+    for level in reversed(distinct(tree.level[tree.switches & (tree.uplinks > 0)])):
+        is_uplink = level_below[lost.key] == level
         is_downlink = level_above[lost.key] == level
         downlinks = lost.take(is_downlink)
-        hits = uplinks._replace(key=links.a_device[uplinks.key])
-        hits = hits.plus(downlinks._replace(key=links.b_device[downlinks.key]))
-        amount = gbps[np.concatenate([uplinks.key, downlinks.key])]
-        is_uplink = np.arange(len(amount)) < len(uplinks.key)
-        switches, (up_lost, down_lost) = hits.added_up(amount * is_uplink, amount * ~is_uplink)
-        down_left = down[switches.key] - down_lost
-        up_left = up[switches.key] - up_lost
-        is_dead = up_left < ROUNDING
-        room = np.where(is_dead, tree.across_gbps[switches.key], up_left)
-        strained = (room > 0) & (down_left * up[switches.key] > down[switches.key] * room)
-        at_strained = switches.take(strained)
-        as_built = tree.ratios[tree.level == level].max()
-        ratio *= np.maximum(at_strained.most_by_case(down_left[strained] / room[strained], cases), as_built)
-        lacking = at_strained.sum_by_case(np.maximum(down_left - room, 0)[strained], cases)
-        shortfall = np.maximum(shortfall, lacking)
+        switches, down, room = _what_is_left(network, lost.take(is_uplink), downlinks)
 
-        dead = switches.take((room == 0) & (down_left > ROUNDING)).without_overlaps()
-        if len(dead.key):
-            below = np.flatnonzero(level_above == level)
-            below = below[np.argsort(links.b_device[below], kind="stable")]
-            bounds = np.searchsorted(links.b_device[below], np.arange(len(up) + 1))
-            row, position = expand(bounds[dead.key], bounds[dead.key + 1])
-            under_dead = dead.take(row)._replace(key=below[position])
-            lost = lost.take(~is_downlink).plus(downlinks.plus(under_dead).without_overlaps())
+        ratios = tree.ratios[tree.level == level]
+        as_built = ratios[np.isfinite(ratios)].max(initial=1)
+        strained = (room > 0) & (down > room * as_built)
+        at_strained = switches.take(strained)
+        worst = at_strained.most_by_case(down[strained] / room[strained], cases)
+        ratio *= np.maximum(worst, as_built)
+        lacking = down[strained] / as_built - room[strained]
+        shortfall = np.maximum(shortfall, at_strained.sum_by_case(lacking, cases))
+
+        dead = switches.take((room == 0) & (down > ROUNDING)).without_overlaps()
+        under_dead = _links_under(links, np.flatnonzero(level_above == level), dead)
+        lost = lost.take(~is_uplink & ~is_downlink).plus(downlinks.plus(under_dead).without_overlaps())
     return lost, ratio, shortfall
+
+
+def _what_is_left(network: SwitchGraph, uplinks: Spans, downlinks: Spans) -> tuple[Spans, Floats, Floats]:
+    """The switches that lose some of these links; and the Gb/s that each then has below it, and has to leave by."""
+    tree, links = network.tree, network.fabric.links
+    hits = uplinks._replace(key=links.a_device[uplinks.key])
+    hits = hits.plus(downlinks._replace(key=links.b_device[downlinks.key]))
+    gbps = network.gbps(np.concatenate([uplinks.key, downlinks.key]))
+    is_uplink = np.arange(len(gbps)) < len(uplinks.key)
+    switches, (up_lost, down_lost) = hits.added_up(gbps * is_uplink, gbps * ~is_uplink)
+    climbing = np.flatnonzero(tree.climbs)
+    up = totals(links.a_device[climbing], network.gbps(climbing), len(tree.level))[switches.key] - up_lost
+    down = totals(links.b_device[climbing], network.gbps(climbing), len(tree.level))[switches.key] - down_lost
+    return switches, down, np.where(up > ROUNDING, up, tree.across_gbps[switches.key])
+
+
+def _links_under(links: Links, downlinks: Ints, switches: Spans) -> Spans:
+    by_switch = downlinks[np.argsort(links.b_device[downlinks], kind="stable")]
+    switch_of_each = links.b_device[by_switch]
+    first = np.searchsorted(switch_of_each, switches.key, side="left")
+    after_last = np.searchsorted(switch_of_each, switches.key, side="right")
+    row, position = expand(first, after_last)
+    return switches.take(row)._replace(key=by_switch[position])
 
 
 def _on_the_worst_cuts(damage: Damage, lost: Spans, cases: int) -> tuple[Floats, Floats]:

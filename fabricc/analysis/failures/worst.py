@@ -59,22 +59,22 @@ def _badness(outcome: Outcome, figure: str) -> float:
     return -value if figure == "bisection" else value
 
 
-def worst_failures(fabric: Fabric, try_all: bool = False) -> list[Failure]:
-    """By network, kind of loss and tier."""
+def worst_failures(fabric: Fabric, patience: float = 1) -> list[Failure]:
+    """By network, kind of loss and tier. `patience` multiplies the work allowed; if infinite, every case is tried."""
     found: list[Failure] = []
     for view in topologies(fabric):
         for loss in LOSSES:
-            found += failures_by(fabric, view.network, loss, try_all)
+            found += failures_by(fabric, view.network, loss, patience)
     return found
 
 
 @once
-def failures_by(fabric: Fabric, network: int, loss: str, try_all: bool = False) -> list[Failure]:
+def failures_by(fabric: Fabric, network: int, loss: str, patience: float = 1) -> list[Failure]:
     trials = _trials(fabric, network)
     if not trials.network.uses_link.any():
         return []
     losses = LOSSES[loss](trials.network)
-    return _Rows(trials, loss, losses, try_all).all() if len(losses.role) else []
+    return _Rows(trials, loss, losses, patience).all() if len(losses.role) else []
 
 
 def failure_of(fabric: Fabric, links: Ints, name: str) -> list[Failure]:
@@ -114,7 +114,7 @@ def _trials(fabric: Fabric, network: int) -> _Trials:
 class _Rows:
     """The rows for one kind of loss."""
 
-    def __init__(self, trials: _Trials, loss: str, losses: Losses, try_all: bool) -> None:
+    def __init__(self, trials: _Trials, loss: str, losses: Losses, patience: float) -> None:
         self._trials = trials
         self._loss = loss
         self._losses = losses
@@ -124,7 +124,7 @@ class _Rows:
         if trials.network.speeds_are_known and not trials.damage.whole.exact:
             affordable //= _COST_OF_A_SEARCH
         at_least = _CASES_AT_ONE_PLACE if losses.at_one_place else 0
-        self._most_trials = len(losses.role) if try_all else max(affordable, at_least)
+        self._most_trials = int(min(patience * max(affordable, at_least, 1), len(losses.role)))
 
     def all(self) -> list[Failure]:
         fabric, network = self._trials.network.fabric, self._trials.network.network
