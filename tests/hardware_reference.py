@@ -42,7 +42,7 @@ TABLES = {
     "Rack-scale systems": (
         ["system"],
         {
-            "Holds": lambda s: ", ".join(f"`{role}[{count}]: {model.name}`" for role, count, model in s.members),
+            "Holds": lambda s: ", ".join(f"`{slot.role}[{slot.count}]: {slot.model.name}`" for slot in s.slots),
             "Power": lambda s: shown(s.power, "power"),
             "Weight": lambda s: shown(s.weight, "weight"),
         },
@@ -58,7 +58,7 @@ TABLES = {
 }
 SETTINGS = {
     "Any entry": (hardware.Item, None),
-    "`switch`, `server`, `pdu` and `panel`": (hardware.Model, hardware.Item),
+    "`switch`, `server`, `pdu`, `panel` and `fixture`": (hardware.Model, hardware.Item),
     "`ports`": (hardware.PortGroup, None),
     "`when_protocol`": (hardware.ProtocolMode, None),
     "`optic`": (hardware.Optic, hardware.Item),
@@ -66,7 +66,8 @@ SETTINGS = {
     "`generic`": (hardware.Generic, hardware.Item),
     "`cage`": (hardware.Cage, hardware.Item),
     "`rack_type`": (hardware.RackType, hardware.Item),
-    "`system`: `node` lines, and the settings of a `rack_type`": (hardware.System, hardware.RackType),
+    "`system`: `node` and `fixture` lines, and the settings of a `rack_type`": (hardware.System, hardware.RackType),
+    "A `node` or `fixture` line of a `system`": (hardware.Slot, None),
 }
 
 

@@ -14,7 +14,7 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
 from fabricc.passes.media.prices import price_of
 
-CATEGORIES = ("node", "switch", "transceiver", "cable", "panel", "rack", "pdu")
+CATEGORIES = ("node", "switch", "transceiver", "cable", "panel", "fixture", "rack", "pdu")
 # Beside a part, "second hand" would read as "used".
 _IN_WORDS = {
     "generic": "generic: choose a real part",

@@ -12,6 +12,7 @@ def as_graph(fabric: Fabric, network: str | None = None) -> "nx.MultiGraph[str]"
     names, labels, networks = fabric.names, fabric.ports.label, [known.name for known in fabric.networks]
     chosen, present = fabric.links.built, fabric.devices.built
     present = present & ~fabric.of_kind("panel")  # a link passes through them
+    present = present & ~fabric.of_kind("fixture")
     if network is not None:
         if network not in networks:
             raise KeyError(f"there is no network {network!r}; there are {networks}")

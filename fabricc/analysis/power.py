@@ -47,12 +47,16 @@ def device_loads(fabric: Fabric) -> Loads:
     for index, kind in enumerate(fabric.unit_kinds):
         if kind.system:
             # The figures of a rack-scale system are for the whole rack, so its nodes share them.
-            inside = (fabric.units.kind[devices.unit] == index) & fabric.of_kind("node")
+            inside = fabric.units.kind[devices.unit] == index
+            its_nodes = inside & fabric.of_kind("node")
+            nodes_in_each = sum(slot.count for slot in kind.system.slots if slot.kind == "node")
             for values, known, whole in ((watts, known_watts, kind.system.power), (kg, known_kg, kind.system.weight)):
                 if whole is not None:
-                    values[inside], known[inside] = whole / sum(count for _, count, _ in kind.system.members), True
+                    values[inside & fabric.of_kind("fixture")] = 0
+                    values[its_nodes] = whole / nodes_in_each
+                    known[its_nodes | (inside & fabric.of_kind("fixture"))] = True
     liquid = np.array([model.cooling == "liquid" for model in fabric.models], np.bool_)[devices.model]
-    active = devices.built & (fabric.of_kind("node") | fabric.of_kind("switch"))
+    active = devices.built & (fabric.of_kind("node") | fabric.of_kind("switch") | fabric.of_kind("fixture"))
     return Loads(watts * devices.built, kg * devices.built, liquid, active & ~known_watts, active & ~known_kg)
 
 

@@ -55,7 +55,9 @@ def _in_full(item: Item, catalog: Catalog) -> str:
         if keyword in (*item.stated, "confidence") and keyword not in ("description", "order_codes")
     ]
     if isinstance(item, System):
-        rows += [("node", f"{role}[{count}]: {model.name}") for role, count, model in item.members]
+        for slot in item.slots:
+            at = f" {{ u {', '.join(map(str, slot.u))} }}" if slot.u else ""
+            rows.append((slot.kind, f"{slot.role}[{slot.count}]: {slot.model.name}{at}"))
     head = f"{catalog.keyword_of(item.name)} {item.name}" + (f": {item.description}" if item.description else "")
     sections = [f"{head}\n{aligned(rows, indent='  ')}"]
     if isinstance(item, Model):

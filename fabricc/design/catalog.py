@@ -1,6 +1,7 @@
 """Reads hardware definitions, built-in and the design's own, into one catalogue."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 from fabricc.design.blocks import B, Reader, Setting, refuse_parts
@@ -17,8 +18,10 @@ from fabricc.design.hardware import (
     PortNames,
     ProtocolMode,
     RackType,
+    Slot,
     System,
 )
+from fabricc.design.slots import check_slots
 from fabricc.diagnostics import Fault, Label, Span, error, limits, words
 from fabricc.syntax.tree import Statement
 
@@ -27,6 +30,7 @@ KINDS: dict[str, type[Item]] = {
     "server": Model,
     "pdu": Model,
     "panel": Model,
+    "fixture": Model,
     "system": System,
     "rack_type": RackType,
     "cage": Cage,
@@ -34,6 +38,7 @@ KINDS: dict[str, type[Item]] = {
     "cable": Cable,
     "generic": Generic,
 }
+_MODEL_OF_SLOT = {"node": "server", "fixture": "fixture"}
 PORT_FIELDS = ("cage", "lane", "port", "split", "first_lane")
 _NOT_INHERITED = ("part", "price", "description", "order_codes", "source", "confidence")
 
@@ -129,10 +134,13 @@ class Catalog:
         kind, layers = KINDS[first.keyword], self._layers(definitions, built_in)
         given: dict[str, object] = {"name": first.name.text, "built_in": built_in}
         others: tuple[str, ...] = ()
-        if kind is Model:
+        if first.keyword == "fixture":
+            given |= {"kind": "fixture", "groups": {}}
+            _refuse_ports(layers)
+        elif kind is Model:
             others, given = ("ports",), given | {"kind": first.keyword, "groups": self._groups(layers, first)}
         elif kind is System:
-            others, given = ("node",), given | {"members": self._members(layers, span)}
+            others, given = tuple(_MODEL_OF_SLOT), given | {"slots": self._slots(layers, span)}
         elif kind is Cable:
             layers = _without_stale_codes(layers)
         item = self._reader.block(kind, span, *layers, others=others, **given)
@@ -145,6 +153,8 @@ class Catalog:
                 self.find(Cage, "cage", name, item.where(setting))
         if isinstance(item, RackType) and item.pdus:
             self.find(Model, "pdu", item.pdu_model, item.where("pdu_model"))
+        if isinstance(item, System):
+            check_slots(item)
         if isinstance(item, Cable):
             if item.medium not in FIBRES and not (item.head and item.tail and item.speed):
                 message = f"a {item.medium} cable needs `head`, `tail` and `speed`"
@@ -153,18 +163,28 @@ class Catalog:
                 message = f"{len(item.lengths)} lengths need as many order codes, not {len(item.order_codes)}"
                 raise Fault(error("invalid-value", message, item.where("order_codes")))
 
-    def _members(self, layers: list[tuple[Statement, ...]], span: Span) -> tuple[tuple[str, int, Model], ...]:
-        members = {}
-        for node in (statement for layer in layers for statement in layer if statement.keyword == "node"):
-            assert node.name
-            refuse_parts(node, "block")
-            if not node.model:
-                raise Fault(error("syntax", "a node needs a model", node.head, help="like `node tray[18]: MODEL`"))
-            model = self.find(Model, "server", *node.model)
-            members[node.name.text] = (node.name.text, self._reader.size(node) or 1, model)
-        if not members:
+    def _slots(self, layers: list[tuple[Statement, ...]], span: Span) -> tuple[Slot, ...]:
+        """A later layer replaces the slot of the same name."""
+        slots = {}
+        for statement in chain.from_iterable(layers):
+            if statement.keyword in _MODEL_OF_SLOT:
+                slot = self._slot(statement)
+                slots[slot.role] = slot
+        if not any(slot.kind == "node" for slot in slots.values()):
             raise Fault(error("invalid-value", "a system needs a node", span, help="add `node tray[18]: MODEL`"))
-        return tuple(members.values())
+        return tuple(slots.values())
+
+    def _slot(self, statement: Statement) -> Slot:
+        assert statement.name
+        keyword = statement.keyword
+        if not statement.model:
+            way_out = f"like `{keyword} {statement.name.text}[18]: MODEL`"
+            raise Fault(error("syntax", f"a {keyword} needs a model", statement.head, help=way_out))
+        model = self.find(Model, _MODEL_OF_SLOT[keyword], *statement.model)
+        count = self._reader.size(statement) or 1
+        return self._reader.block(
+            Slot, statement.head, statement.block, role=statement.name.text, count=count, model=model
+        )
 
     def _groups(self, layers: list[tuple[Statement, ...]], first: Statement) -> dict[str, PortGroup]:
         definitions: dict[str, list[Statement]] = {}
@@ -274,3 +294,10 @@ def _check_group(group: PortGroup) -> None:
                 raise Fault(error("invalid-value", message, span))
             for template in templates:
                 template.require_fields(PORT_FIELDS)
+
+
+def _refuse_ports(layers: list[tuple[Statement, ...]]) -> None:
+    for statement in chain.from_iterable(layers):
+        if statement.keyword in ("ports", "gpus"):
+            message = f"a fixture has no {statement.keyword}"
+            raise Fault(error("invalid-value", message, statement.head, help="make it a `server`, in a `node` line"))

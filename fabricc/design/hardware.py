@@ -1,5 +1,6 @@
 """What the catalogue, or a design, can say about hardware."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -117,11 +118,11 @@ class PortGroup(PortNames):
         return self.speed / self.split[0]
 
 
-Kind = Literal["switch", "server", "pdu", "panel", "external"]
+Kind = Literal["switch", "server", "pdu", "panel", "fixture", "external"]
 
 
 class Model(Item):
-    """A switch, server, PDU or panel."""
+    """A switch, server, PDU or panel; or a fixture, such as a power shelf, which has no ports."""
 
     kind: Kind
     groups: dict[str, PortGroup]
@@ -222,11 +223,37 @@ class RackType(Item):
     feeds: Annotated[int, Setting("whole", "Power feeds, A, B and so on, that its PDUs take in turn"), Field(le=8)] = 2
 
 
-class System(RackType):
-    """A rack-scale system: a rack of its own, delivered with its nodes in it, that is one NVLink domain.
+class Slot(Block):
+    """A `node` or `fixture` line of a system: so many devices of one role and model."""
 
-    `power` and `weight` are those of the whole rack, nodes included.
+    role: str
+    count: int
+    model: Model
+    u: Annotated[
+        tuple[Annotated[int, Field(le=1000)], ...],
+        Setting("whole", "The lowest U of each device; or of the first, with the rest above it", many=True),
+    ] = ()
+
+    @property
+    def kind(self) -> Literal["node", "fixture"]:
+        return "fixture" if self.model.kind == "fixture" else "node"
+
+    @property
+    def units(self) -> tuple[int, ...]:
+        """The lowest U of each device. It is empty if the slot states none, or its devices take none."""
+        height = math.ceil(self.model.height)
+        if not height:
+            return ()
+        if len(self.u) == 1:
+            return tuple(range(self.u[0], self.u[0] + self.count * height, height))
+        return self.u
+
+
+class System(RackType):
+    """A rack-scale system: a rack of its own, delivered with its slots filled, that is one NVLink domain.
+
+    `power` and `weight` are those of the whole rack, devices included.
     """
 
-    members: tuple[tuple[str, int, Model], ...]
+    slots: tuple[Slot, ...]
     factory_links: Annotated[int, Setting("whole", "Links cabled at the factory; never pulled", zero=True)] = 0

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fabricc.design.blocks import Block, Reader, Setting, refuse_parts
 from fabricc.design.catalog import Catalog
-from fabricc.design.hardware import Model, System
+from fabricc.design.hardware import Model, Slot, System
 from fabricc.design.selectors import Selector, read_selector
 from fabricc.design.templates import Template
 from fabricc.diagnostics import Fault, Span, error, limits
@@ -28,7 +28,10 @@ class Devices(Block):
 
 
 class Node(Devices):
+    """A `node` line; or a slot of a system, which may hold fixtures and not nodes."""
+
     count: int
+    slot: Slot | None = None
 
 
 class Unit(Block):
@@ -106,7 +109,7 @@ def _read_unit(name: str, statement: Statement, reader: Reader, catalog: Catalog
             raise Fault(error("invalid-value", "a server is a node, not a unit", statement.model.span, help=way_out))
         system = catalog.find(System, "system", *statement.model)
         members: tuple[Node | Unit, ...] = tuple(
-            Node(span=span, role=role, count=size, model=model) for role, size, model in system.members
+            Node(span=span, role=slot.role, count=slot.count, model=slot.model, slot=slot) for slot in system.slots
         )
     else:
         members = read_members(statement.block or (), reader, catalog, (*outer, name))

@@ -35,7 +35,7 @@ _STATEMENTS = {
     "": STATEMENTS,
     "unit": ("unit", "node"),
     "network": ("tier", *NESTED),
-    "system": ("node",),
+    "system": ("node", "fixture"),
     "ports": ("when_split", "when_protocol"),
     **dict.fromkeys(("tier", "place", "attach", "link"), ("allow",)),
     **dict.fromkeys(("switch", "server", "pdu", "panel"), ("ports",)),

@@ -90,7 +90,7 @@ class Inventory:
         return self.models[int(self.devices.model[device])]
 
     def of_kind(self, kind: str) -> Flags:
-        """For each device, whether it is a `node`, `switch`, `pdu`, `panel` or `external`."""
+        """For each device, whether it is a `node`, `switch`, `pdu`, `panel`, `fixture` or `external`."""
         return np.array([role.kind == kind for role in self.roles], np.bool_)[self.devices.role]
 
     def model_figure(self, name: str) -> Floats:

@@ -11,7 +11,7 @@ from fabricc.design.units import Devices
 from fabricc.diagnostics import Span
 from fabricc.ir.arrays import Ints
 
-RoleKind = Literal["node", "switch", "pdu", "panel", "external"]
+RoleKind = Literal["node", "switch", "pdu", "panel", "fixture", "external"]
 Upset = Literal["relocated", "moved", "replaced", "optics", "displaced", "dropped"]
 
 

@@ -1,4 +1,4 @@
-"""Makes every copy of every unit, and the nodes in them."""
+"""Makes every copy of every unit, and the nodes in them. A system's slots make its nodes and its fixtures."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,7 +47,8 @@ def expand_units(design: Design, pins: Pins) -> Inventory:
     fabric = replace(fabric, unit_kinds=tuple(kinds), units=Units.of(size, kind=kind, parent=parent, index=index))
     for node, owners in nodes:
         fabric, model = fabric.with_model(node.model)
-        role = Role(node.role, "node", len(fabric.devices), len(owners) * node.count, node.span, declaration=node)
+        device_kind = node.slot.kind if node.slot else "node"
+        role = Role(node.role, device_kind, len(fabric.devices), len(owners) * node.count, node.span, declaration=node)
         indices = np.arange(role.count) % max(node.count, 1) + 1
         fabric = fabric.with_role(role, model=model, unit=np.repeat(owners, node.count), index=indices)
     return fabric

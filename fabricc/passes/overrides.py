@@ -10,7 +10,7 @@ from fabricc.ir.arrays import Ints, distinct
 from fabricc.ir.inventory import Inventory, Stage
 from fabricc.passes.select import names_devices, select_devices
 
-_KEYWORDS = {"node": "server", "switch": "switch", "pdu": "pdu", "panel": "panel"}
+_KEYWORDS = {"node": "server", "switch": "switch", "pdu": "pdu", "panel": "panel", "fixture": "fixture"}
 
 
 def governing(fabric: Inventory, setting: str, log: Log, so_far: bool = False) -> Ints:

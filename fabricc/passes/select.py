@@ -109,7 +109,7 @@ def _devices(fabric: Inventory, levels: Sequence[Level], network: str | None, ki
     if not last.ranges or not len(devices):
         return devices
     # A node's index is in its unit. A switch's counts the switches that the rest of the selector leaves.
-    is_node = roles[0].kind == "node"
+    is_node = roles[0].kind in ("node", "fixture")
     index = fabric.devices.index[devices] if is_node else rank_within(counted_in[fabric.devices.unit[devices]]) + 1
     return devices[_marked(last, int(index.max()))[index]]
 

@@ -97,8 +97,10 @@ class Kit:
 
 def choose_kit(catalog: Catalog, node: str, switch: str | None, ratio: float) -> Kit:
     item = _named(catalog, node, "node", "server", "system")
-    members = item.members if isinstance(item, System) else (("gpu", 1, item),)
-    with_gpus = [member for member in members if member[2].gpus]
+    if isinstance(item, System):
+        with_gpus = [(slot.role, slot.count, slot.model) for slot in item.slots if slot.model.gpus]
+    else:
+        with_gpus = [("gpu", 1, item)] if item.gpus else []
     if len(with_gpus) != 1:
         fault = "GPUs in several kinds of node" if with_gpus else "no GPUs"
         raise BadRequest(f"{item.name} has {fault}, so it cannot be planned by the GPU")

@@ -13,6 +13,8 @@ from fabricc.inputs.lock import Device, Leg, Lock, lock_text, parse_lock
 
 STORED = Path(__file__).parent / "version1"
 TEXT = (STORED / "lab.lock").read_text("utf-8")
+STORED_2 = Path(__file__).parent / "version2"
+TEXT_2 = (STORED_2 / "lab.lock").read_text("utf-8")
 
 
 @pytest.fixture
@@ -131,3 +133,27 @@ def test_a_move_is_not_locked_until_it_is_allowed(design):
     assert "take `allow moved-cable` out" in run("lock", design).err
     design.write_text(text, "utf-8")
     assert run("check", design).status == 0
+
+
+def test_a_version_2_lock_still_holds_and_knows_its_lists(tmp_path):
+    shutil.copytree(STORED_2, tmp_path, dirs_exist_ok=True)
+    design = tmp_path / "lab.fab"
+    assert [rack for _, rack, _ in places(fabric_of(design)).values()][:3] == ["A02-01", "A02-02", "A01-01"]
+    assert "".join(lock_text(parse_lock(Source("lab.lock", TEXT_2)))) == TEXT_2
+    design.write_text(design.read_text("utf-8").replace("row[2, 1]", "row[1, 2]"), "utf-8")
+    assert "3 issued devices must move" in run("check", design).err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("a,2,1,2,3", "a,2,1,,3", "needs whole numbers"),
+        ("a,2,1,2,3", "a,2,1,2,top", "needs whole numbers"),
+        ("a,2,1,2,3", ",2,1,2,3", "needs `devices` and a `hall`"),
+        ("fabricc lock 2", "fabricc lock 1", "unknown or repeated section `[places]`"),
+    ],
+)
+def test_damage_to_the_lists_is_refused(old, new, says):
+    with pytest.raises(Fault) as refusal:
+        parse_lock(Source("lab.lock", TEXT_2.replace(old, new, 1)))
+    assert says in refusal.value.diagnostic.message

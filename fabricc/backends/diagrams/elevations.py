@@ -71,7 +71,13 @@ def elevation_drawing(fabric: Fabric, most: int, linked: bool = False) -> Canvas
         band = enumerate(chosen[start : start + ACROSS])
         canvas.height = max([_rack(canvas, fabric, sample, column * _PITCH, top) for column, sample in band])
     shown = {device_styles(fabric)[device] for sample in chosen for device in contents[sample.first].tolist()}
-    kinds = {"node": "node", "rail0": "switch", "panel": "patch panel", "planned": "kept for a later phase"}
+    kinds = {
+        "node": "node",
+        "rail0": "switch",
+        "panel": "patch panel",
+        "fixture": "fixture",
+        "planned": "kept for a later phase",
+    }
     entries = [(style, meaning) for style, meaning in kinds.items() if style in shown]
     if any(style.startswith("rail") for style in shown - {"rail0"}):
         entries.append(("", "A switch of one rail has that rail's colour."))

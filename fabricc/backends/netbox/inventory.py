@@ -16,7 +16,14 @@ from fabricc.ir.fabric import Fabric
 
 _NO_VENDOR = "Generic"
 _TALLEST_RACK = 100
-_COLOURS = {"node": "4caf50", "switch": "2196f3", "pdu": "ff9800", "panel": "9e9e9e", "external": "607d8b"}
+_COLOURS = {
+    "node": "4caf50",
+    "switch": "2196f3",
+    "pdu": "ff9800",
+    "panel": "9e9e9e",
+    "fixture": "795548",
+    "external": "607d8b",
+}
 
 
 class Inventory:

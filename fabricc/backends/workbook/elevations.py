@@ -19,7 +19,7 @@ from fabricc.ir.fabric import Fabric
 _ACROSS = 3
 _PAGE = 780  # points of height that fit on either paper, once the racks are scaled to its width
 _WIDTHS = (3.5, 25, 11, 2)  # the U, the device, its model, and a gap
-_FILLS = {"node": "E8EEF4", "switch": "B7CDE3", "panel": "F3E3C3", "pdu": "E0E0E0"}
+_FILLS = {"node": "E8EEF4", "switch": "B7CDE3", "panel": "F3E3C3", "pdu": "E0E0E0", "fixture": "E0E0E0"}
 _U = Style(size=8, align="center", ink="606060", edges=".-.-", format="0")
 _TEXT = Style(shrink=True)
 _TITLE = Style(size=11, bold=True, ink="FFFFFF", fill="263238", shrink=True)

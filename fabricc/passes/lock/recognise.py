@@ -45,7 +45,7 @@ def recognise_nodes(fabric: Stage) -> Stage:
     issued = fabric.pins.lock.devices
     gone: dict[str, list[int]] = defaultdict(list)
     for row, device in enumerate(issued):
-        if device.kind == "node" and device.device.endswith("]"):
+        if device.kind in ("node", "fixture") and device.device.endswith("]"):
             gone[_path(device.device)].append(row)
     if not gone:
         return fabric

@@ -1,7 +1,7 @@
 """One `place` statement: its devices fill its racks in order.
 
 Take ten 8U servers, and racks A, B and C of 48U. Six go in A and four in B; with `per_rack 4`, they go four, four and
-two. If servers 1 and 2 were issued in B they stay there, and of the other eight, six go in A and two in B.
+two. What is issued is in its racks already, and the rest fill the room that is left in the same order.
 """
 
 import math

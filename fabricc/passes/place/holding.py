@@ -2,7 +2,7 @@
 
 Nodes are placed before any network is sized. Say a 20 kW rack was issued with sixteen 1 kW servers and a 2 kW switch,
 and four more servers are wanted. Unless the switch's 2 kW are held, they take the whole rack and push it out. With the
-hold, two go in and two go on to the next rack.
+hold, two go in, and two go on to the next rack.
 """
 
 import math

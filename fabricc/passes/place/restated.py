@@ -6,6 +6,7 @@ order has changed since then is taken as an order to move.
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -28,7 +29,8 @@ class IssuedStatement(NamedTuple):
 
 
 def selector_texts(place: Placement) -> list[str]:
-    return ["".join(str(selector).split()) for selector in place.devices]
+    """As the lock has them: with no blanks, and with `+` for a comma."""
+    return [re.sub(r"\s", "", str(selector)).replace(",", "+") for selector in place.devices]
 
 
 def pins_allowed_by(room: Room, statement: Statement, pin_of_device: Mapping[int, Pin], used: set[int]) -> list[Pin]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fabricc.design.units import Node
 from fabricc.ir.arrays import Ints
 from fabricc.ir.idioms import value_at
 from fabricc.ir.stages import Placed
@@ -13,7 +14,8 @@ def system_of_devices(fabric: Placed) -> Ints:
     kind_is_system = np.array([kind.system is not None for kind in fabric.unit_kinds], np.bool_)
     unit_is_system = value_at(kind_is_system, fabric.units.kind, False)
     unit = fabric.devices.unit
-    return np.where(unit_is_system[unit] & fabric.of_kind("node"), unit, -1)
+    is_in_slot = fabric.of_kind("node") | fabric.of_kind("fixture")
+    return np.where(unit_is_system[unit] & is_in_slot, unit, -1)
 
 
 def system_types(fabric: Placed) -> Ints:
@@ -25,4 +27,9 @@ def system_types(fabric: Placed) -> Ints:
 
 def slot_units(fabric: Placed) -> Ints:
     """For each device, the U that its system's slot states, or 0."""
-    return np.zeros(len(fabric.devices), np.int64)
+    u_of_device = np.zeros(len(fabric.devices), np.int64)
+    for role in fabric.roles:
+        slot = role.declaration.slot if isinstance(role.declaration, Node) else None
+        if slot and slot.units:
+            u_of_device[role.rows] = np.array(slot.units)[fabric.devices.index[role.rows] - 1]
+    return u_of_device
