@@ -107,8 +107,7 @@ class Bandwidth:
                 if found.set_by_cut:
                     return _cut_in_words(network, island.switches, island.switches[found.setters])
                 setters += network.devices[island.switches[found.setters]].tolist()
-        links = "uplinks" if network.tree.has_tier_above[setters].all() else "links"
-        return f"the {links} of {_some(network.fabric, setters)}"
+        return f"the uplinks of {_some(network.fabric, setters)}"
 
 
 def _digest(*arrays: np.ndarray) -> bytes:

@@ -1,6 +1,7 @@
 """The ratio that an island's tiers promise: the product of the switches' ratios on the way up.
 
 A leaf with 1,200G down and 400G up is at 3:1. Under a spine with 800G down and 400G up, its way up is at 6:1.
+A top switch has no ratio here: what must pass between peers is found by the cuts.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,6 @@ class Tiers(NamedTuple):
 
     level: Ints  # by switch
     has_tier_above: Flags  # by switch
-    for_peers: Floats  # by top switch: the Gb/s that hang from it alone, and so must use its links to its peers
     climbs: Flags  # by edge, from end a to end b
 
 
@@ -25,8 +25,7 @@ def tiers_of(network: SwitchGraph, island: Island) -> Tiers:
     tree = network.tree
     devices = network.devices[island.switches]
     has_tier_above = tree.has_tier_above[devices] & tree.switches[devices]
-    for_peers = tree.leaving_gbps[devices] * ~has_tier_above
-    tiers = Tiers(tree.level[devices], has_tier_above, for_peers, network.climbs[island.edges])
+    tiers = Tiers(tree.level[devices], has_tier_above, network.climbs[island.edges])
     if all(role.imported for role in tree.tiers):
         # These levels are inferred. What stands over a tier that already joins all the leaves, such as a border
         # switch, is no tier that traffic must climb to.
@@ -52,12 +51,8 @@ def worst_product(graph: Graph, tiers: Tiers) -> tuple[float, Ints]:
     upper = graph.b[tiers.climbs]
     gbps = _without_dead_ends(lower, upper, graph.capacity[tiers.climbs], tiers)
     down = graph.weight + totals(upper, gbps, graph.size)
-    leaving = np.where(tiers.has_tier_above, down, np.minimum(down, tiers.for_peers))
-    room = totals(lower, gbps, graph.size) * tiers.has_tier_above
-    if tiers.for_peers.any():
-        between_peers = ~tiers.climbs & (tiers.level[graph.a] > 0) & (tiers.level[graph.b] > 0)
-        room += graph.at_vertices(graph.capacity * between_peers) * ~tiers.has_tier_above
-    ratio = np.divide(leaving, room, out=np.zeros(graph.size), where=room > 0)
+    up = totals(lower, gbps, graph.size)
+    ratio = np.divide(down, up, out=np.zeros(graph.size), where=tiers.has_tier_above & (up > 0))
     if ratio.max() <= 1 + EPSILON:
         return 1.0, np.zeros(0, np.int64)
 

@@ -110,7 +110,7 @@ class Topology:
         """The built links that join one of its switches to any other switch without climbing."""
         links = self.fabric.links
         ports = forwarding(self.fabric)
-        rows = np.flatnonzero(links.built & ports.through & ~self.climbs)
+        rows = np.flatnonzero(links.built & ports.through & ~self.climbs & (links.a_device != links.b_device))
         return rows[self.switches[links.a_device[rows]] | (self.switches[links.b_device[rows]] & ~ports.hangs[rows])]
 
     @cached_property

@@ -12,6 +12,7 @@ An issued cable that is no longer in the design, and in nobody's way, is only a 
 
 from collections.abc import Iterator
 
+from fabricc.checks import softened
 from fabricc.diagnostics import Diagnostic, error, warning, words
 from fabricc.ir.fabric import Fabric
 
@@ -45,4 +46,6 @@ def check(fabric: Fabric) -> Iterator[Diagnostic]:
         way_out = (
             f'if that is meant, add `allow moved-cable "reason"`, and `fabricc diff` writes the change order{made_with}'
         )
-        yield error(CODE, message, span, label, examples=examples, help=way_out)
+        breach = error(CODE, message, span, label, examples=examples, help=way_out)
+        origins = fabric.roles if upset == "relocated" else fabric.rules
+        yield softened(breach, all(origin.imported for origin in origins if origin.span == span))

@@ -112,6 +112,26 @@ def test_a_port_used_twice_is_only_a_warning_if_both_links_are_imported(tmp_path
     assert [d.severity for d in compiled(design).diagnostics if d.code == "port-conflict"] == [severity]
 
 
+def test_an_imported_cable_that_has_moved_since_the_lock_is_only_a_warning(tmp_path):
+    design = imported(tmp_path, (CASES / "login-leaf" / "with.csv").read_text())
+    assert run("lock", design).status == 0
+    table = design.with_name("links.csv")
+    table.write_text(table.read_text().replace("login1,ib0,mgmtleaf,1,", "login1,ib0,mgmtleaf,9,"))
+    result = run("check", design)
+    assert (result.status, "warning[moved-cable]" in result.err) == (0, True)
+
+
+def test_only_the_lighter_side_of_a_cut_can_send_across_it(tmp_path):
+    rows = ["a_device,a_port,b_device,b_port,speed", "big,40,small,40,200G", "big,38,big,39,200G"]
+    rows += [
+        f"{switch}{n},ib0,{switch},{n},200G"
+        for switch, hosts in (("big", 30), ("small", 2))
+        for n in range(1, hosts + 1)
+    ]
+    site = network_of(imported(tmp_path, "\n".join(rows)))
+    assert (site["ratio"], site["ratio_set_by"]) == (2, "the link from small to big")
+
+
 def test_a_subnet_managers_port_is_no_downlink():
     compute = network_of(CASES / "ufm-on-fnm.fab")
     assert (compute["ratio"], compute["injection_gbps"]) == (1, 576 * 800)

@@ -73,7 +73,7 @@ def test_the_example_of_exact_cuts():
 
 
 def test_the_example_of_a_product():
-    tiers = Tiers(np.array([1, 1, 2, 3]), np.array([True, True, True, False]), np.zeros(4), np.ones(3, np.bool_))
+    tiers = Tiers(np.array([1, 1, 2, 3]), np.array([True, True, True, False]), np.ones(3, np.bool_))
     product, setters = worst_product(graph_of([1200, 400, 0, 0], [(0, 2, 400), (1, 2, 400), (2, 3, 400)]), tiers)
     assert (product, setters.tolist()) == (6, [0, 2])
 
