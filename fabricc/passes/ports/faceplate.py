@@ -44,6 +44,13 @@ class Faceplate:
             self._barred.add(port)
             self._run_cage(port, gbps)
 
+    def keep(self, port: int, gbps: float) -> bool:
+        """Takes the port that a link was issued at, if it can still have it."""
+        if port in self._barred or not self.could_carry(port, gbps):
+            return False
+        self.book(port, gbps)
+        return True
+
     def take(self, ports: Sequence[int], gbps: float) -> bool:
         """Takes some ports of one cage, if all of them are free."""
         if not all(self.is_free(port, gbps) for port in ports):
@@ -59,7 +66,11 @@ class Faceplate:
         return None
 
     def is_free(self, port: int, gbps: float) -> bool:
-        return port not in self._barred and self.could_carry(port, gbps)
+        """For a new link, which starts a split that takes two cages only at an odd one."""
+        cage, mode_number = self._ports.places[port]
+        mode = self._ports.modes[mode_number]
+        is_aligned = cage in self._running or (cage - mode.first_cage) % mode.stride == 0
+        return is_aligned and port not in self._barred and self.could_carry(port, gbps)
 
     def could_carry(self, port: int, gbps: float) -> bool:
         """Whether the port has no link, and its cage can run as this one needs."""
@@ -68,11 +79,7 @@ class Faceplate:
         cage, mode_number = self._ports.places[port]
         if cage in self._running:
             return self._running[cage] == (mode_number, gbps)
-        mode = self._ports.modes[mode_number]
-        if mode.stride == 1:
-            return True
-        starts_a_pair = (cage - mode.first_cage) % mode.stride == 0
-        return starts_a_pair and cage + 1 not in self._running
+        return self._ports.modes[mode_number].stride == 1 or cage + 1 not in self._running
 
     def is_in_empty_cage(self, port: int) -> bool:
         return self._ports.places[port][0] not in self._running

@@ -98,7 +98,7 @@ class _Fitting:
         """Whether every end that must have a port has got one."""
         for number in self._waiting(Need.BUILT, Need.SPARED):
             end = self._ends[number]
-            if end.issued != NO_PORT and self._take(end, [end.issued]):
+            if end.issued != NO_PORT and self._may_have(end, end.issued) and self._faceplate.keep(end.issued, end.gbps):
                 self.port_of_end[number] = end.issued
         for booking in self._claims.attached:
             self._faceplate.hold(*booking)
@@ -118,12 +118,14 @@ class _Fitting:
                 self.port_of_end[number] = end.usual
         return True
 
-    def _take(self, end: End, ports: list[int]) -> bool:
+    def _may_have(self, end: End, port: int) -> bool:
         """The ports of a stated zone are for its own ends, which go nowhere else."""
+        return (port in self._in_stated_zone) == end.is_confined
+
+    def _take(self, end: End, ports: list[int]) -> bool:
         if int(self._ports.cage[ports[0]]) in self._avoided_cages:
             return False
-        is_allowed = all((port in self._in_stated_zone) == end.is_confined for port in ports)
-        return is_allowed and self._faceplate.take(ports, end.gbps)
+        return all(self._may_have(end, port) for port in ports) and self._faceplate.take(ports, end.gbps)
 
     def _waiting(self, *needs: Need) -> list[int]:
         ends = enumerate(self._ends)
