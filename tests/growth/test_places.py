@@ -198,6 +198,20 @@ def test_what_is_stated_takes_the_room_of_only_what_is_in_its_way(tmp_path, stat
     assert moved(*edited(tmp_path, BOXES, BOXES + stated)) - {"n-leaf01"} == {"box01"}
 
 
+@pytest.mark.parametrize(
+    ("more", "movers"),
+    [
+        ("place n.leaf in a.row[1].rack[1..2]", {"box12", "n-leaf01"}),
+        ("trunk n.leaf", {"box12", "box24"}),
+        ("network o: ethernet { tier top: SN2201 over box.bmc per rack }", {"box12", "box24"}),
+        ("pdu Low { height 1U }\nrack_type RACK { pdus 2; pdu_model Low }", {"box01", "box13"}),
+    ],
+)
+def test_a_full_rack_sheds_only_enough_for_what_must_come_in(tmp_path, more, movers):
+    full = BOXES.replace("box[6]", "box[24]").replace("2kW;", "1kW; ports bmc[1]: RJ45 { speed 1G };")
+    assert moved(*edited(tmp_path, full, full + more)) == movers
+
+
 def test_a_sheet_that_gives_no_u_takes_a_free_one(tmp_path):
     (tmp_path / "hosts.csv").write_text("name,device,rack\n,head[1],A01-01\n,box[3],A01-01\n", "utf-8")
     issued, built = edited(tmp_path, BOXES, BOXES + 'node head: Box\nhosts_from "hosts.csv"')

@@ -6,6 +6,7 @@ hold, two go in, and two go on to the next rack.
 """
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -17,7 +18,7 @@ from fabricc.diagnostics import Fault
 from fabricc.ir.arrays import Ints
 from fabricc.ir.stages import Placed
 from fabricc.passes.place.demand import names_tier
-from fabricc.passes.place.needs import HIGHEST_U, LIMITS, needs_of, units_mask
+from fabricc.passes.place.needs import HIGHEST_U, LIMITS, how_many, needs_of, units_mask
 from fabricc.passes.place.pins import Pin, network_of, role_of
 from fabricc.passes.place.room import Hold, Room
 from fabricc.passes.place.site import type_index
@@ -91,17 +92,38 @@ def sheet_units(fabric: Placed) -> dict[int, int]:
     return units_in_rack
 
 
-def newly_stated_units(fabric: Placed, to_come: list[Pin]) -> dict[int, int]:
-    """The racks of each `place` of later switches that no issued one obeys, each with the U that it states, or 0."""
+def room_for_new_places(room: Room, to_come: list[Pin]) -> tuple[dict[int, int], list[Hold]]:
+    """What each `place` of later switches will want, if no issued switch obeys it yet.
+
+    The first result is, by rack, a mask of the U that it states; or 0 if the whole rack is wanted, since there is no
+    telling for how many switches. Where the lock does tell, the second holds room for that many.
+    """
     units_in_rack: dict[int, int] = {}
-    for key, later in later_tiers(fabric).items():
+    holds: list[Hold] = []
+    for key, later in later_tiers(room.fabric).items():
         issued = [pin for pin in to_come if _tier_of(pin) == key]
         for place, racks in later.places:
             listed = set(racks.tolist())
-            if not any(pin.rack in listed and (not place.u or pin.u in place.u) for pin in issued):
-                for rack in listed:
-                    units_in_rack[rack] = units_in_rack.get(rack, 0) | _stated_units(place, later.height)
-    return units_in_rack
+            if any(pin.rack in listed and (not place.u or pin.u in place.u) for pin in issued):
+                continue
+            if issued and not place.u:
+                holds += _holds_in_order(room, place, later.tier, racks, len(issued))
+                continue
+            for rack in listed:
+                units_in_rack[rack] = units_in_rack.get(rack, 0) | _stated_units(place, later.height)
+    return units_in_rack, holds
+
+
+def _holds_in_order(room: Room, place: Placement, tier: Tier, racks: Ints, count: int) -> Iterator[Hold]:
+    needs = needs_of(tier.model)
+    for rack in racks.tolist():
+        if not count:
+            return
+        fitting = int(how_many(room.limits_of_type[room.type_of_rack[rack]], needs))
+        most = place.per_rack or tier.per_rack or min(fitting, tier.model.per_rack or fitting)
+        here = min(count, max(most, 1))
+        yield Hold(rack, units=0, needs=here * needs, wanted_type=-1, occupies=False)
+        count -= here
 
 
 def holds_for(fabric: Placed, to_come: list[Pin], system_racks: set[int]) -> list[Hold]:

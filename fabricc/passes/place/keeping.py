@@ -15,7 +15,7 @@ import numpy as np
 from fabricc.ir.arrays import Flags
 from fabricc.ir.floor import Host
 from fabricc.passes.place.demand import Ceilings
-from fabricc.passes.place.holding import holds_for, newly_stated_units, sheet_units
+from fabricc.passes.place.holding import holds_for, room_for_new_places, sheet_units
 from fabricc.passes.place.near import cell_scope
 from fabricc.passes.place.needs import HIGHEST_U, units_mask
 from fabricc.passes.place.pins import Pin, issued_pins, still_to_come
@@ -60,7 +60,7 @@ class Keeper:
         self._may_overlap = any(waiver.code == "rack-space" for waiver in fabric.design.waivers)
         self._to_come = still_to_come(fabric, self._pins)
         self._sheet_units = sheet_units(fabric)
-        self._newly_stated = newly_stated_units(fabric, self._to_come) if self._within_limits else {}
+        self._newly_stated: dict[int, int] = {}
         self._pin_of_device: dict[int, Pin] = {}
         self._rack_of_system: dict[int, int] = {}
         self._count_in_group: Counter[tuple[int, int, int]] = Counter()
@@ -72,6 +72,10 @@ class Keeper:
         room = self._room
         pins = sorted(self._allowed_pins(), key=self._precedence)
         self._pin_of_device = {pin.device: pin for pin in pins}
+        if self._within_limits:
+            self._newly_stated, holds = room_for_new_places(room, self._to_come)
+            for hold in holds:
+                room.hold(hold)
         grown = []
         for pin in pins:
             if room.height_of_device[pin.device] > int(pin.issued.height):
@@ -215,10 +219,11 @@ class Keeper:
     def _is_within_limits(self, pin: Pin, has_per_rack: bool) -> bool:
         """A rack takes one device whatever it needs, and a stated `per_rack` of those that have it to themselves."""
         room = self._room
-        if room.is_empty(pin.rack) or self._turn_of_device[pin.device] == BY_SHEET:
+        is_held = pin.rack in room.holds_in_rack
+        if (room.is_empty(pin.rack) and not is_held) or self._turn_of_device[pin.device] == BY_SHEET:
             return True
         alike = self._count_in_group[self._group_of(pin.device, pin.rack)]
         has_space = room.space_for(pin.rack, pin.device) > 0
         if has_per_rack:
-            return has_space or bool(alike == room.count_in_rack[pin.rack])
+            return has_space or (bool(alike == room.count_in_rack[pin.rack]) and not is_held)
         return has_space and alike < self._ceilings.of(pin.device, room.type_for(pin.rack, pin.device))
