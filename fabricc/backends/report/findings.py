@@ -60,7 +60,7 @@ def failures(fabric: Fabric) -> Iterator[Markup]:
         yield tag("h3", "", network, " ", tag("span", f"pill {'warning' if points else 'good'}", said))
         counts = counts_to_show(own)
         figures = (f">{heading[0].upper()}{heading[1:]}" for heading in ("ratio", "bisection", *counts.values()))
-        headings = ("Loss of one", "Of", ">Cases", ">Single points", *figures, "Worst case")
+        headings = ("Loss of one", "Of", ">Cases", *figures, ">Single points", "Worst case")
         yield table(headings, (line for failure in own for line in _lines(failure, counts)))
         if caveat := untried(own):
             yield tag("p", "soft", f"Here {caveat}.")
@@ -75,5 +75,6 @@ def _lines(failure: Failure, counts: dict[str, str]) -> Iterator[list[Content]]:
             tag("strong", "bad", text) if figure.endswith("cut_off") and getattr(outcome, figure) else text
             for figure, text in zip(counts, numbers, strict=True)
         ]
-        about_all: list[Content] = [f"{failure.cases:,}", points] if name == failure.worst else ["", ""]
-        yield [failure.loss, failure.role, *about_all, ratio, bisection, *marked, name]
+        is_first = name == failure.worst
+        cases = f"{failure.cases:,}" if is_first else ""
+        yield [failure.loss, failure.role, cases, ratio, bisection, *marked, points if is_first else "", name]
