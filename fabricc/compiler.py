@@ -21,7 +21,8 @@ from fabricc.passes.expand import expand_units
 from fabricc.passes.labels import check_labels
 from fabricc.passes.lock.concessions import concessions
 from fabricc.passes.lock.keep_cables import keep_cables
-from fabricc.passes.lock.recognise import recognise_devices, recognise_nodes
+from fabricc.passes.lock.recognise import recognise_devices
+from fabricc.passes.lock.regrouped import recognise_nodes
 from fabricc.passes.lock.spare_ports import disturbed, spoilt_cages
 from fabricc.passes.media.cables import make_cables
 from fabricc.passes.media.choose import choose_media

@@ -8,7 +8,7 @@ from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
 from fabricc.cli.designs import add_design_arguments, compile_design, fabric_despite_moves, parse_params, sound_fabric
 from fabricc.cli.terminal import progress, show_diagnostics
-from fabricc.diagnostics import Log, words
+from fabricc.diagnostics import Log, warning, words
 from fabricc.field.lock.issue import issue
 from fabricc.inputs.lock import Lock, lock_path, lock_text
 from fabricc.ir.fabric import Fabric
@@ -71,7 +71,15 @@ def _as_found(args: argparse.Namespace, params: list[str]) -> tuple[Fabric, Lock
         raise UsageError(
             f"no link in {words.listed(args.captures)} joins devices that {args.file} names; nothing is locked"
         )
-    return fabric, lock_as_found(fabric, seen, params)
+    lock = lock_as_found(fabric, seen, params)
+    locked_ids = {leg.cable for leg in lock.legs}
+    if lost := list(dict.fromkeys(link.cable for link in seen if link.cable and link.cable not in locked_ids)):
+        message = (
+            f"{words.subject(len(lost), 'cable ID', 'are')} not locked: the design has other cables for those links"
+        )
+        way_out = "state the real `media`, so that links which have a cable each are not given one between them"
+        show_diagnostics([warning("not-locked", message, examples=lost[: words.EXAMPLES], help=way_out)])
+    return fabric, lock
 
 
 def _summary(before: Lock, lock: Lock, path: Path) -> str:

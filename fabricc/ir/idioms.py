@@ -54,6 +54,11 @@ def run_numbers(values: NDArray[Any]) -> Ints:
     return numbers
 
 
+def inverse_of(permutation: Ints) -> Ints:
+    """If this gives the switch of each job, its inverse gives the job of each switch."""
+    return np.argsort(permutation)
+
+
 def starts_of(sizes: NDArray[Any]) -> Ints:
     """Where each of some blocks starts, if they are laid end to end: 3 2 4 gives 0 3 5."""
     starts: Ints = np.cumsum(sizes) - sizes

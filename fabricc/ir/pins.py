@@ -13,7 +13,9 @@ class Pins:
     lock: Lock = NO_LOCK
     # Which issued places are kept: all that the design allows, only those within their racks' limits, or none.
     places: Literal["all", "within_limits", "none"] = "all"
-    crowded_leaves: bool = True  # whether a leaf may keep more nodes than an even share would give any
+    spares_links: bool = True  # whether an issued link outlives a `link` or `omit` that would end it with no lock
+    # Which nodes stay on their leaves: all that fit, only as many as an even share, or none.
+    leaves: Literal["all", "even_share", "none"] = "all"
     rewired: frozenset[str] = frozenset()  # networks, as the lock names them, whose issued ports are not kept
     # Devices of the lock and their cages, in which a new link would cost the issued cable or module there.
     full_cages: frozenset[tuple[int, int]] = frozenset()

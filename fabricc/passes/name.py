@@ -1,14 +1,19 @@
 """Names the devices. A name is only a label: nothing else depends on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeAlias
 
 from fabricc.design.templates import Template
-from fabricc.diagnostics import Label, Log, Span, error, words
+from fabricc.diagnostics import Fault, Label, Log, Span, error, words
 from fabricc.ir.arrays import Ints, factorize, groups
 from fabricc.ir.identity import cell_paths, unit_paths
+from fabricc.ir.inventory import Inventory
 from fabricc.ir.records import Role
 from fabricc.ir.stages import Named, Wired
 from fabricc.passes.overrides import governing
+
+Fields: TypeAlias = dict[str, Sequence[int | str]]  # for each field of a template, its value for each device
 
 _SHORT = {"rail": "r", "plane": "p"}
 
@@ -25,7 +30,7 @@ def name_devices(fabric: Wired, pinned: Mapping[str, str], log: Log) -> Named:
             if source and source.naming:
                 devices = role.start + rows
                 with log.recovering():
-                    filled = _filled(fabric, role, source.naming, devices)
+                    filled = _filled(source.naming, _fields(fabric, role, devices) | _place_fields(fabric, devices))
                     for device, name in zip(devices.tolist(), filled, strict=True):
                         names[device], origins[device] = name, source.naming.span
     if pinned:
@@ -63,20 +68,37 @@ def _default_names(fabric: Wired) -> Iterator[str]:
             yield from (f"{network}{cell}{stem}{index:02}" for cell, index in zip(cells, indices, strict=True))
 
 
-def _filled(fabric: Wired, role: Role, template: Template, devices: Ints) -> list[str]:
+def names_before_placing(fabric: Inventory, role: Role) -> list[str]:
+    """Those that a role's own template gives; none if it has no template, or one that needs a rack."""
+    template = role.declaration.naming if role.declaration else None
+    with suppress(Fault):
+        return _filled(template, _fields(fabric, role, role.devices)) if template else []
+    return []
+
+
+def _fields(fabric: Inventory, role: Role, devices: Ints) -> Fields:
     table = fabric.devices.take(devices)
-    columns: dict[str, Sequence[int | str]] = {"i": table.index.tolist(), "n": (devices - role.start + 1).tolist()}
+    fields: Fields = {"i": table.index.tolist(), "n": (devices - role.start + 1).tolist()}
     for name in dict.fromkeys(kind.name for kind in fabric.unit_kinds):
-        if ((units := fabric.enclosing(name)[table.unit]) >= 0).all():
-            columns[name] = fabric.units.index[units].tolist()
-    columns |= {
-        name: values.tolist() for name, values in (("rail", table.rail), ("plane", table.plane)) if values.all()
-    }
-    rack_names = [fabric.site.rack_names[rack] if rack >= 0 else "" for rack in table.rack.tolist()]
-    columns |= {"rack_name": rack_names, "u": table.u.tolist()}
-    template.require_fields(columns)
-    used = {name: values for name, values in columns.items() if name in template.fields}
-    return template.names({name: values[row] for name, values in used.items()} for row in range(len(devices)))
+        units = fabric.enclosing(name)[table.unit]
+        if (units >= 0).all():
+            fields[name] = fabric.units.index[units].tolist()
+    for name, streams in (("rail", table.rail), ("plane", table.plane)):
+        if streams.all():
+            fields[name] = streams.tolist()
+    return fields
+
+
+def _place_fields(fabric: Wired, devices: Ints) -> Fields:
+    racks = fabric.devices.rack[devices].tolist()
+    rack_names = [fabric.site.rack_names[rack] if rack >= 0 else "" for rack in racks]
+    return {"rack_name": rack_names, "u": fabric.devices.u[devices].tolist()}
+
+
+def _filled(template: Template, fields: Fields) -> list[str]:
+    template.require_fields(fields)
+    used = {name: values for name, values in fields.items() if name in template.fields}
+    return template.names({name: values[row] for name, values in used.items()} for row in range(len(fields["i"])))
 
 
 def _check_unique(fabric: Wired, names: list[str], origins: list[Span], log: Log) -> None:

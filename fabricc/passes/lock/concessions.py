@@ -19,9 +19,12 @@ class Concession(NamedTuple):
 
 def concessions(pins: Pins) -> Iterator[Concession]:
     """The last keeps nothing but the cables' IDs, so it compiles whenever the design does with no lock."""
-    yield Concession(replace(pins, crowded_leaves=False), "nodes are shared evenly among their leaves")
+    unspared = replace(pins, spares_links=False)
+    yield Concession(unspared, "`link` and `omit` end the links that they would with no lock")
+    yield Concession(replace(unspared, leaves="even_share"), "nodes are shared evenly among their leaves")
     yield Concession(replace(pins, places="within_limits"), "devices leave the racks that are too full")
     yield Concession(replace(pins, parts=False), "cables and optics are chosen afresh")
+    yield Concession(replace(unspared, leaves="none"), "nodes go to their usual leaves")
     networks = dict.fromkeys(device.network for device in pins.lock.devices)
     for network in filter(None, networks):
         yield Concession(replace(pins, rewired=frozenset([network])), f"`{network}` is wired afresh")

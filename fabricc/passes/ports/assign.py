@@ -7,6 +7,9 @@ In order of precedence:
 3. The issued ports of `attach`.
 4. The ends that are new, at their usual ports where those are free.
 5. What is new to `attach`, which takes what is left.
+
+A port is *closed* if a `link` has taken it or it is omitted. An edge that yields to that is *dropped*, its other
+port is *vacated*, and its node is *displaced*.
 """
 
 from dataclasses import replace
@@ -15,7 +18,7 @@ import numpy as np
 
 from fabricc.diagnostics import Log
 from fabricc.ir.arrays import Flags, Ints, groups
-from fabricc.ir.idioms import rows_sorted_by, run_numbers
+from fabricc.ir.idioms import rows_sorted_by, run_numbers, value_at
 from fabricc.ir.ports import port_keys
 from fabricc.ir.stages import Shaped, Wired
 from fabricc.ir.tables import LinkKind, Links
@@ -80,22 +83,20 @@ def _fitted(
 
     rows = np.flatnonzero(is_free & np.isin(ends.device, list(claims)))
     rows = rows[rows_sorted_by(usual[rows])]
-    table = np.stack([usual, issued, ends.gbps, ends.zone, need], axis=1)
+    is_confined = value_at(np.array([zone.is_stated for zone in fabric.zones]), ends.zone, False)
+    columns = (usual, issued, ends.gbps, ends.zone, need, is_confined)  # those of `End`
     port = usual.copy()
     solved: dict[tuple[bytes, Claims], list[int]] = {}  # most switches of a tier are alike
     for switch, at_switch in enumerate(groups(ends.device[rows], len(fabric.devices))):
         if len(at_switch):
             its_rows = rows[at_switch]
-            key = (table[its_rows].tobytes(), claims[switch])
+            its_columns = [column[its_rows] for column in columns]
+            key = (b"".join(column.tobytes() for column in its_columns), claims[switch])
             if key not in solved:
-                its_ends = [_end(fabric, *row) for row in table[its_rows].tolist()]
+                its_ends = list(map(End, *(column.tolist() for column in its_columns)))
                 solved[key] = fit_ends(fabric.ports, its_ends, claims[switch])
             port[its_rows] = solved[key]
     return port
-
-
-def _end(fabric: Shaped, usual: float, issued: float, gbps: float, zone: float, need: float) -> End:
-    return End(int(usual), int(issued), gbps, int(zone), Need(int(need)), fabric.zones[int(zone)].is_stated)
 
 
 def _as_links(fabric: Shaped, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Wired, Ints]:

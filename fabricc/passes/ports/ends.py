@@ -27,6 +27,10 @@ def ends_of(edges: Edges) -> Ends:
     )
 
 
+def edge_of(ends: Ends, end: int) -> int:
+    return end % (len(ends) // 2)
+
+
 def at_both_ends(of_edge: Ints | Floats | Flags) -> np.ndarray:
     """A column by edge as a column by end."""
     return np.tile(of_edge, 2)

@@ -11,7 +11,7 @@ The first two go together to the empty cage, lane for lane, so that a twin cable
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -48,35 +48,45 @@ class Claims(NamedTuple):
     full_cages: tuple[int, ...] = ()  # taken last, since a new link here would cost the issued cable or module
 
 
+class _Attempt(NamedTuple):
+    ends: list[End]
+    claims: Claims
+    keep_together: bool  # ends that usually share a cage; if not, cages in use are filled before any is opened
+
+
 def fit_ends(ports: Ports, ends: Sequence[End], claims: Claims) -> list[int]:
     """The port of each end. One that is not `BUILT` may get NO_PORT."""
-    for its_ends, its_claims, keep_together in _attempts(ports, list(ends), claims):
-        fitting = _Fitting(ports, its_ends, its_claims, keep_together)
+    for attempt in _attempts(ports, list(ends), claims):
+        fitting = _Fitting(ports, *attempt)
         if fitting.fit():
             return fitting.port_of_end
+    # The shape has made room for the usual ports. What this moves is a breach, and any clash a `port-conflict`.
     return [end.usual for end in ends]
 
 
-def _attempts(ports: Ports, ends: list[End], claims: Claims) -> Iterator[tuple[list[End], Claims, bool]]:
+def _attempts(ports: Ports, ends: list[End], claims: Claims) -> Iterator[_Attempt]:
     """Each gives up a little more than the one before."""
+    # The ports that were issued to `attach`, one by one.
     for kept in reversed(range(len(claims.attached) + 1)):
-        fewer = claims._replace(attached=claims.attached[:kept])
-        yield ends, fewer, True
-        yield ends, fewer, False
-    claims = claims._replace(attached=())
+        claims = claims._replace(attached=claims.attached[:kept])
+        yield _Attempt(ends, claims, keep_together=True)
+        yield _Attempt(ends, claims, keep_together=False)
+
+    # The links that there would not be with no lock.
     ends = [end._replace(need=Need.UNBUILT) if end.need == Need.SPARED else end for end in ends]
-    yield ends, claims, False
+    yield _Attempt(ends, claims, keep_together=False)
+
     # Issued links of one speed can leave no cage for another. First those in half-filled cages move, and then all.
-    speeds_of_zone = Counter(zone for zone, _ in {(end.zone, end.gbps) for end in ends})
     issued_in_cage = Counter(int(ports.cage[end.issued]) for end in ends if end.issued != NO_PORT)
+    ends = _unpinned(ends, lambda end: issued_in_cage[int(ports.cage[end.issued])] < int(ports.split[end.issued]))
+    yield _Attempt(ends, claims, keep_together=False)
+    speeds_in_zone = Counter(zone for zone, _ in {(end.zone, end.gbps) for end in ends})
+    ends = _unpinned(ends, lambda end: speeds_in_zone[end.zone] > 1)
+    yield _Attempt(ends, claims, keep_together=True)
 
-    def is_in_half_filled_cage(end: End) -> bool:
-        return bool(issued_in_cage[int(ports.cage[end.issued])] < ports.split[end.issued])
 
-    ends = [end._replace(issued=NO_PORT) if is_in_half_filled_cage(end) else end for end in ends]
-    yield ends, claims, False
-    ends = [end._replace(issued=NO_PORT) if speeds_of_zone[end.zone] > 1 else end for end in ends]
-    yield ends, claims, True
+def _unpinned(ends: list[End], must_move: Callable[[End], bool]) -> list[End]:
+    return [end._replace(issued=NO_PORT) if end.issued != NO_PORT and must_move(end) else end for end in ends]
 
 
 class _Fitting:

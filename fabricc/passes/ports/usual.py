@@ -93,17 +93,18 @@ def without_misfits(fabric: Shaped, ends: Ends, port: Ints, log: Log) -> Shaped:
 
 
 def _lacks_ports(fabric: Shaped, run: _Run, device: Ints, is_missing: Flags) -> Diagnostic:
-    tier, group, split = fabric.roles[run.zone.role].tier, run.zone.group, run.breakout.split
-    assert tier
+    role, group, split = fabric.roles[run.zone.role], run.zone.group, run.breakout.split
+    declaration = role.declaration
+    assert declaration  # only what a design declares has zones
     model_of_end = fabric.devices.model[device]
     number = model_of_end[is_missing].min()
     model = fabric.models[number]
     last_port = run.position[model_of_end == number].max() + 1
-    message = f"a {model.name} lacks the ports that `{tier.role}` needs"
+    message = f"a {model.name} lacks the ports that `{role.name}` needs"
     each = f"{split} × {words.speed(group.speed / split)}"
     label = f"it needs port {last_port} of `{group.name}`, with {each} in each cage"
-    span = tier.where("first_uplink")
-    if model.name != tier.model.name:
+    span = declaration.where("first_uplink")
+    if model.name != declaration.model.name:
         span = next(override.where("model") for override in fabric.design.overrides if override.model)
-    related = [] if span is tier.span else [Label(tier.span)]
+    related = [] if span is declaration.span else [Label(declaration.span)]
     return error("radix", message, span, label, related=related)

@@ -3,6 +3,16 @@
 The uplinks of a lower tier fall into *blocks*: lower and upper switches that are joined only to each other, such as
 one group of cores with its spine from each pod. First each switch goes to the block in which most of its issued links
 stay. Then, where the links of a block do not divide evenly, the odd ones go where the lock has them.
+
+Two pods have two spines each, under two groups of one core. The site has cabled pod 2 the other way round:
+
+                    pod 1       pod 2
+    spine           1   2       1   2
+    usual core      1   2       1   2
+    issued core     1   2       2   1
+
+Pod 1 alone says that core 1 is the first group's, and core 2 the second's. The spines of pod 2 then exchange their
+uplinks, and every link stays.
 """
 
 from collections import Counter, defaultdict
@@ -12,10 +22,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.ir.arrays import Ints, components, factorize, groups, largest
-from fabricc.ir.idioms import find_rows, value_at
+from fabricc.ir.idioms import find_rows, inverse_of, value_at
 from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind
-from fabricc.passes.lock.issued import current_devices, pinned_links
+from fabricc.passes.lock.issued import current_devices, issued_links
 from fabricc.passes.shape.clos.jobs import Votes, could_be_in, count_votes, exchange_jobs, match_issued
 from fabricc.passes.shape.clos.layer import Layer, Uplinks
 from fabricc.passes.shape.clos.widths import closest_widths
@@ -43,20 +53,25 @@ def follow_issued_uplinks(fabric: Shaped, usual: Layer) -> tuple[Shaped, Layer]:
     if all(_all_stay(fabric, usual, *pair) for pair in zip(usual.below, issued, strict=True)):
         return fabric, usual
 
-    # Which block is which is a matter of naming, so one cell below is left to name them, and the others follow.
-    anchors = [_of_fullest_cell(*pair) for pair in zip(usual.below, issued, strict=True)]
-    trial, switch_of_job = _match_upper(fabric, usual, anchors)
-    below = []
-    for uplinks, its_issued in zip(usual.below, issued, strict=True):
-        lower, upper = its_issued.between_switches(trial, usual)
-        below.append(_match_lower(usual, uplinks, lower, job=np.argsort(switch_of_job)[upper]))
-    fabric, switch_of_job = _match_upper(fabric, _with_uplinks(usual, below), issued)
-
-    layer = _with_uplinks(usual, [uplinks._replace(targets=switch_of_job[uplinks.targets]) for uplinks in below])
+    layer = _with_lower_switches_in_blocks(fabric, usual, issued)
+    fabric, switch_of_job = _match_upper(fabric, layer, issued)
+    layer = _with_uplinks(layer, [uplinks._replace(targets=switch_of_job[uplinks.targets]) for uplinks in layer.below])
     below = []
     for uplinks, its_issued in zip(layer.below, issued, strict=True):
         below.append(_with_issued_widths(layer, uplinks, *its_issued.between_switches(fabric, layer)))
-    return fabric, replace(_with_uplinks(layer, below), job_of_switch=np.argsort(switch_of_job))
+    return fabric, replace(_with_uplinks(layer, below), job_of_switch=inverse_of(switch_of_job))
+
+
+def _with_lower_switches_in_blocks(fabric: Shaped, usual: Layer, issued: list[_Issued]) -> Layer:
+    """Which block is which is a matter of naming, so one cell below is left to name them, and the others follow."""
+    of_one_cell = [_of_fullest_cell(*pair) for pair in zip(usual.below, issued, strict=True)]
+    trial, switch_of_job = _match_upper(fabric, usual, of_one_cell)
+    job_of_switch = inverse_of(switch_of_job)
+    below = []
+    for uplinks, its_issued in zip(usual.below, issued, strict=True):
+        lower, upper = its_issued.between_switches(trial, usual)
+        below.append(_match_lower(usual, uplinks, lower, job_of_switch[upper]))
+    return _with_uplinks(usual, below)
 
 
 def _with_uplinks(layer: Layer, below: list[Uplinks]) -> Layer:
@@ -65,7 +80,7 @@ def _with_uplinks(layer: Layer, below: list[Uplinks]) -> Layer:
 
 
 def _issued_uplinks(fabric: Shaped, layer: Layer) -> list[_Issued]:
-    links = pinned_links(fabric, LinkKind.TIER)
+    links = issued_links(fabric, LinkKind.TIER)
     links = links.take(links.a_device >= 0)
     # A tier link from a switch's management port is no uplink.
     serves_tiers = np.array([mode.group.serves_tiers for mode in fabric.ports.modes], np.bool_)[fabric.ports.mode]
@@ -141,10 +156,15 @@ def _match_lower(layer: Layer, uplinks: Uplinks, lower: Ints, job: Ints) -> Upli
     """Lower switches that are alike below exchange their uplinks. `lower` and `job` are by issued link."""
     blocks = _blocks(layer, uplinks)
     family = _duties(uplinks.lower) if uplinks.lower.below else uplinks.cell
-    duty_of_job = family * layer.count + blocks.of_lower
-    wanted_duty = family[lower] * layer.count + blocks.of_upper[job]
-    lower_of_job = exchange_jobs(duty_of_job, family, count_votes(lower, wanted_duty))
-    return uplinks._replace(targets=uplinks.targets[np.argsort(lower_of_job)])
+
+    def duty(switch: Ints, block: Ints) -> Ints:
+        """One number for each family and block."""
+        return family[switch] * layer.count + block
+
+    usual_duty = duty(np.arange(len(family)), blocks.of_lower)
+    votes = count_votes(lower, duty(lower, blocks.of_upper[job]))
+    job_of_lower = inverse_of(exchange_jobs(usual_duty, family, votes))
+    return uplinks._replace(targets=uplinks.targets[job_of_lower])
 
 
 def _with_issued_widths(layer: Layer, uplinks: Uplinks, lower: Ints, upper: Ints) -> Uplinks:

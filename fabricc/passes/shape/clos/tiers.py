@@ -72,6 +72,7 @@ class _Shaper:
         usual = size_leaves(budget, ports, cells)
         self._add_switches(usual, members)
         self.fabric, layer = follow_issued_leaves(self.fabric, usual, ports)
+        layer = usual if self._is_rewired(usual) else layer
         self._put_leaves_on_streams(layer, ports)
         self.node_links[tier.role] = NodeLinks(ports, usual.downlink_switch)
         self._finish(layer)
@@ -91,7 +92,13 @@ class _Shaper:
             uplinks.lower.uplinks = uplinks.targets.shape[1]
         self._add_switches(usual, members)
         self.fabric, layer = follow_issued_uplinks(self.fabric, usual)
-        self._finish(layer)
+        self._finish(usual if self._is_rewired(usual) else layer)
+
+    def _is_rewired(self, layer: Layer) -> bool:
+        """Its switches are still the issued ones then, but they do their usual jobs."""
+        pins = self.fabric.pins
+        in_lock = self.fabric.devices.in_lock[layer.devices]
+        return any(pins.lock.devices[row].network in pins.rewired for row in in_lock[in_lock >= 0].tolist())
 
     def _finish(self, layer: Layer) -> None:
         self.layers[layer.tier.role] = layer
