@@ -26,6 +26,7 @@ COMMANDS = {
     "fmt": "put designs in the canonical style",
     "lsp": "run the language server for an editor",
 }
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _EXIT_STATUS = "exit status: 0 fine, 1 errors in the design or differences found, 2 wrong usage or an unreadable file"
 
 
@@ -38,9 +39,20 @@ def start() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     gc.set_threshold(1_000_000, 20, 20)
+    _keep_freed_memory()
     status = main()
     gc.freeze()  # spares the collections that Python runs as it exits
     sys.exit(status)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large freed array back to the kernel, and faulting in the next takes a tenth of a large run."""
+    if sys.platform == "linux":
+        import ctypes  # numpy imports it anyway
+
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+            mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
