@@ -376,23 +376,24 @@ def node_ports(fabric):
     return {a: (b, b_port) for a, _, b, b_port in links(fabric) if a.startswith("n") and "leaf" not in a}
 
 
-def test_a_link_to_a_port_that_the_lock_leaves_free_displaces_nothing(tmp_path):
-    text = TOR.replace("spine:", "spine[2]:") + "node x: Box\n"
-    site = Site(tmp_path, text)
+def grown_to_18_nodes(tmp_path):
+    """Under its lock, two leaves have 8 nodes and the third has 2."""
+    site = Site(tmp_path, TOR.replace("spine:", "spine[2]:") + "node x: Box\n")
     site.lock()
-    before = site.lock(nodes=18)
+    return site, site.lock(nodes=18)
+
+
+def test_a_link_to_a_port_that_the_lock_leaves_free_displaces_nothing(tmp_path):
+    site, before = grown_to_18_nodes(tmp_path)
     # With no lock, leaf 3 would have n17 at its fifth port; under it, that port is free.
-    site.write(text + "link x.nic[1] to leaf[3].data[5]")
+    site.write(site.text + "link x.nic[1] to leaf[3].data[5]")
     assert "n17" not in node_ports(fabric_of(site.text, nodes=18))
     assert node_ports(site.fabric(nodes=18)) == node_ports(before)
 
 
 def test_a_link_to_an_issued_port_moves_a_node_that_would_have_kept_its_link(tmp_path):
-    text = TOR.replace("spine:", "spine[2]:") + "node x: Box\n"
-    site = Site(tmp_path, text)
-    site.lock()
-    before = site.lock(nodes=18)
-    site.write(text + "link x.nic[1] to leaf[3].data[1]")
+    site, before = grown_to_18_nodes(tmp_path)
+    site.write(site.text + "link x.nic[1] to leaf[3].data[1]")
     after = site.allowed(nodes=18)
     moved = {node for node, port in node_ports(before).items() if node_ports(after)[node] != port}
     assert moved == {"n17"} and node_ports(before)["n17"] == ("net-leaf03", "1/1")
