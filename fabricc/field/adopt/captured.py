@@ -11,7 +11,7 @@ from fabricc.inference.identity import unused
 from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.captures import Capture, Seen
 
-_KINDS = {"switch": "switch", "router": "switch", "adapter": "node", "unknown": ""}
+_KINDS = {"switch": "switch", "router": "node", "adapter": "node", "unknown": ""}
 _MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE)
 
 
@@ -50,6 +50,8 @@ def _devices(capture: Capture) -> _Devices:
                 records[index] = chip(name, parts[index], node.model)._replace(guid=_guid(node))
             else:
                 records[index] = Equipment(name, _KINDS[node.kind], model=node.model, guid=_guid(first))
+            if node.kind == "router":  # it has an address in each subnet, and joins none of them into one
+                records[index] = records[index]._replace(kind="node", role="router")
     return found
 
 

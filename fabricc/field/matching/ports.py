@@ -19,7 +19,7 @@ def port_name(node: Seen, port: str, description: str = "") -> str:
     """What a port goes by, in lower case. Empty if the capture gives only a MAC address or an index for it."""
     if node.kind == "adapter":
         return _on_adapter(node.part, port) if node.part else ""
-    if node.kind == "unknown" and _NO_NAME.fullmatch(port.casefold()):
+    if node.kind == "unknown" and not node.stated and _NO_NAME.fullmatch(port.casefold()):
         port = description.rpartition(" as ")[2]  # some agents say `Interface 3 as ens34`
         return "" if _NO_NAME.fullmatch(port.casefold()) else port.casefold()
     return port.casefold()

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 
 from fabricc.inputs.captures.descriptions import describe, group_into_boxes, is_aggregation_node, rename
+from fabricc.inputs.captures.planes import fold_planes
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
 
 
@@ -19,7 +20,7 @@ def combine(parts: Sequence[Capture], names: Mapping[int, str]) -> Capture:
             if node.guid in names:
                 rename(node, names[node.guid])
     group_into_boxes(whole.nodes, whole.links)
-    _fold_planes(whole)
+    fold_planes(whole)
     return whole
 
 
@@ -69,35 +70,3 @@ def _adapters_told(whole: Capture, part: Capture, known: dict[Hashable, int]) ->
                 if earlier is not None and whole.nodes[earlier].description == part.nodes[near].description:
                     same[near] = earlier
     return same
-
-
-def _fold_planes(capture: Capture) -> None:
-    """A multi-plane switch is chips U1, U2, …, and a cable to it shows as a narrow link on the same port of each."""
-    nodes = capture.nodes
-    chips = [index for index, node in enumerate(nodes) if node.kind == "switch" and not node.is_in_a_slot]
-    boxes = {nodes[index].box for index in chips if nodes[index].box != index}
-    if boxes:  # unlike a director's chips, planes are not joined to each other
-        inner = (link for link in capture.links if nodes[link.a].kind == nodes[link.b].kind == "switch")
-        boxes -= {nodes[link.a].box for link in inner if capture.is_internal(link)}
-    planar = {index for index in chips if nodes[index].box in boxes}
-    if not planar:
-        return
-
-    def end(index: int, port: str) -> tuple[int, str]:
-        node = nodes[index]
-        return node.box, node.part if node.kind == "adapter" else port
-
-    folded: dict[Hashable, SeenLink] = {}
-    for link in capture.links:
-        if (link.a not in planar and link.b not in planar) or capture.is_internal(link):
-            folded[link] = link
-            continue
-        key = frozenset((end(link.a, link.a_port), end(link.b, link.b_port)))
-        if first := folded.get(key):
-            link = first._replace(
-                gbps=first.gbps + link.gbps, lanes=first.lanes + link.lanes, active=first.active and link.active
-            )
-        elif nodes[link.a].kind == "adapter":
-            link = link._replace(a_port="1")  # its port number is only the plane's
-        folded[key] = link
-    capture.links = list(folded.values())

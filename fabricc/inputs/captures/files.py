@@ -12,6 +12,8 @@ from fabricc.diagnostics.source import TooLarge
 from fabricc.inputs.captures import ibdiagnet, iblinkinfo, ibnetdiscover, lldp, name_map
 from fabricc.inputs.captures.combine import combine
 from fabricc.inputs.captures.records import Capture
+from fabricc.inputs.captures.stated import as_capture
+from fabricc.inputs.topologies import topology_of
 
 _INFINIBAND = (
     (ibnetdiscover.RECORDS_SIGN, ibnetdiscover.read_records),
@@ -20,7 +22,10 @@ _INFINIBAND = (
     (ibdiagnet.LST_SIGN, ibdiagnet.read_lst),
     (ibdiagnet.DB_CSV_SIGN, ibdiagnet.read_db_csv),
 )
-_KNOWN = "ibnetdiscover, iblinkinfo, an .lst, ibdiagnet2.db_csv, a node-name map, or LLDP from lldpctl, Cumulus or EOS"
+_KNOWN = (
+    "ibnetdiscover, iblinkinfo, an .lst, ibdiagnet2.db_csv, a node-name map, LLDP neighbours, "
+    "or a topology of PTM, containerlab or NVIDIA Air"
+)
 _FROM_A_DOCUMENT = str.maketrans("\xa0‘’“”–", " ''\"\"-")
 _HEAD = 2**16
 _LONG, _LONGEST_PREAMBLE = 2**21, 2**18  # a long file is judged by its start
@@ -62,6 +67,8 @@ def capture_of(source: Source) -> Capture | None:
 
 
 def _read(source: Source, owner: str) -> Capture | dict[int, str] | None:
+    if topology := topology_of(source):
+        return as_capture(topology)
     if len(source.text) > _LONG and not _starts_like_a_capture(source):
         return None
     source = _cleaned(source)
@@ -86,7 +93,7 @@ def _cleaned(source: Source) -> Source:
 
 def _starts_like_a_capture(source: Source) -> bool:
     start = _cleaned(Source(source.name, source.text[:_LONGEST_PREAMBLE]))
-    if "{" in start.text:  # JSON cannot be read in part
+    if "{" in start.text or "</" in start.text:  # JSON and XML cannot be read in part
         return True
     has_sign = any(sign.search(start.text) for sign, _ in _INFINIBAND)
     return has_sign or name_map.is_one(start.text) or lldp.read(start) is not None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fabricc.diagnostics import Source
+from fabricc.diagnostics import Source, Unreadable, words
 from fabricc.inputs.captures import lldp_json, lldp_text
-from fabricc.inputs.captures.lldp_text import Neighbour
+from fabricc.inputs.captures.neighbour import Neighbour
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
 
 _HOST = r"[A-Za-z0-9][\w.-]{0,252}"
@@ -42,15 +42,19 @@ def read(source: Source, owner: str = "") -> Capture | None:
         return index
 
     for text, title, titled_file, whole in _sections(source):
-        tables = lldp_json.read(source.name, text)
-        if tables is None and (table := lldp_text.read(text)) is not None:
+        faults: list[str] = []
+        tables = lldp_json.read(source.name, text, faults)
+        if tables is None and (table := lldp_text.read(text, faults)) is not None:
             tables = {lldp_text.own_name(text): table}
+        if faults:
+            more = f" (and {words.count(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
+            capture.notes.append(f"{source.name}{f', from {title}' if title else ''}: {faults[0]}{more}")
         for name, neighbours in (tables or {}).items():
             name = name or title or owner
             file = "" if name else titled_file or source.name
             here = node(name, name or file)
             capture.nodes[here].file = file
-            capture.nodes[here].surveyed |= whole
+            capture.nodes[here].surveyed |= whole and not faults
             for each in neighbours:
                 if each.local and (each.system or each.chassis or each.port):
                     nameless = each.system.casefold().partition(".")[0] == "localhost"
@@ -58,6 +62,8 @@ def read(source: Source, owner: str = "") -> Capture | None:
                     there = node(system, system or each.chassis or f"{each.system} {each.port}".strip())
                     gbps = _gbps(each)
                     capture.links.append(SeenLink(here, each.local, there, each.port, gbps, 0, True, each.description))
+    if capture.notes and not capture.links:
+        raise Unreadable(capture.notes[0])
     return capture if capture.nodes else None
 
 
@@ -79,7 +85,7 @@ def _sections(source: Source) -> Iterator[_Section]:
     section, start = _Section(""), 0
     for found in _TITLE.finditer(source.text):
         yield section._replace(text=source.text[start : found.start()])
-        command = re.sub(r"json0|\| *(json|no-more)", "", found["command"] or "")
+        command = re.sub(r"json0|\| *(display )?(json|xml|no-more)", "", found["command"] or "")
         name = found[1] or found[4] or found[5] or ""
         section, start = _Section("", name, found["file"] or "", not _ONE_PORT.search(command)), found.end()
     yield section._replace(text=source.text[start:])

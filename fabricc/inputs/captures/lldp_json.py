@@ -1,95 +1,103 @@
-"""LLDP as JSON: `lldpctl -f json` and `json0`, Cumulus (NCLU and NVUE) and EOS, alone or keyed by host name."""
+"""Finds LLDP tables in JSON or XML: alone, inside an API's reply, or keyed by host name."""
 
 import json
 import re
 from collections.abc import Iterator
 
 from fabricc.diagnostics import Unreadable
-from fabricc.inputs.captures.lldp_text import Neighbour
+from fabricc.inputs.captures.lldp_schemas import neighbours_in, objects
+from fabricc.inputs.captures.neighbour import Neighbour
 
-_START = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"', re.MULTILINE)
-_WRAPPERS = ("result", "results", "data", "stdout", "output", "interface")
+_JSON_START = re.compile(r'^[ \t]*((?:\[\s{0,200})?\{\s*")', re.MULTILINE)
+_JSON_SIGN = re.compile(r'lldp|LLDP_ENTRY_TABLE|TABLE_nbor|"Neighbors"')
+_XML_START = re.compile(r"<(lldp-neighbors-information|TABLE_nbor(?:_detail)?)[\s>]")
+_WRAPPERS = frozenset(
+    ("result", "results", "data", "stdout", "output", "outputs", "interface", "ins_api", "body", "rpc-reply")
+)
+
+Tables = dict[str, list[Neighbour]]
 
 
-def read(file: str, text: str) -> dict[str, list[Neighbour]] | None:
-    """Each system's neighbours, under an empty name if the file does not give one. None if it is not such JSON."""
-    start = _START.search(text)
-    if not start or "lldp" not in text:
-        return None
-    tables: dict[str, list[Neighbour]] = {}
+def read(file: str, text: str, faults: list[str]) -> Tables | None:
+    """Each system's neighbours, under an empty name if the file does not give one. None if it holds no such table.
+
+    Entries that lack an end are added to `faults`.
+    """
+    tables: Tables = {}
     try:
-        while start:
-            document, end = json.JSONDecoder().raw_decode(text[start.start() :].lstrip())
+        for document in (*_json_documents(file, text), *_xml_documents(file, text)):
             for host, neighbours in _tables(document, ""):
-                tables.setdefault(host, []).extend(neighbours)
-            text = text[start.start() :].lstrip()[end:]
-            start = _START.search(text)
-    except json.JSONDecodeError as failure:
-        raise Unreadable(f"{file}: the JSON is damaged at its line {failure.lineno}: {failure.msg.lower()}") from None
+                tables.setdefault(host, []).extend(each for each in neighbours if each.is_whole)
+                faults += [_fault(each) for each in neighbours if not each.is_whole]
     except (RecursionError, ValueError):
-        raise Unreadable(f"{file}: the JSON is nested too deeply, or holds a number that is too long") from None
+        raise Unreadable(f"{file} is nested too deeply, or holds a number that is too long") from None
     return tables or None
 
 
+def _fault(entry: Neighbour) -> str:
+    if entry.local:
+        return f"the entry for `{entry.local}` names no neighbour"
+    return f"the entry for `{entry.system or entry.chassis or entry.port or '?'}` names no local port"
+
+
+def _json_documents(file: str, text: str) -> Iterator[object]:
+    start = _JSON_START.search(text) if "{" in text and _JSON_SIGN.search(text) else None
+    while start:
+        try:
+            document, end = json.JSONDecoder().raw_decode(text, start.start(1))
+        except json.JSONDecodeError as failure:
+            line = failure.lineno - text.count("\n", 0, start.start(1))
+            raise Unreadable(f"{file}: the JSON is damaged at its line {line}: {failure.msg.lower()}") from None
+        yield document
+        abuts = re.compile(r'[ \t]*(\[?\{\s*")').match(text, end)
+        start = abuts or _JSON_START.search(text, end)
+
+
+def _xml_documents(file: str, text: str) -> Iterator[object]:
+    """Junos and NX-OS use the same names in XML as in JSON. Only the table is parsed, so no entity can be declared."""
+    start = _XML_START.search(text) if "<" in text else None
+    while start:
+        closing = f"</{start[1]}>"
+        end = text.find(closing, start.end())
+        if end < 0:
+            raise Unreadable(f"{file}: the XML has no `{closing}`; it may have been cut short")
+        yield _parsed_xml(file, text[start.start() : end] + closing)
+        start = _XML_START.search(text, end)
+
+
+def _parsed_xml(file: str, text: str) -> object:
+    """Each element as lldpd's `json0` would have it: a list for each kind of child, and its text under `value`."""
+    from xml.parsers import expat
+
+    children: list[dict[str, list[object]]] = [{}]
+    texts: list[list[str]] = [[]]
+
+    def open_element(name: str, attributes: object) -> None:
+        if len(children) > 100:
+            raise RecursionError
+        children.append({})
+        texts.append([])
+
+    def close_element(name: str) -> None:
+        element = {"value": "".join(texts.pop()), **children.pop()}
+        children[-1].setdefault(name, []).append(element)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = open_element
+    parser.EndElementHandler = close_element
+    parser.CharacterDataHandler = lambda data: texts[-1].append(data)
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as failure:
+        raise Unreadable(f"{file}: the XML is damaged at its line {failure.lineno}") from None
+    return children[0]
+
+
 def _tables(value: object, host: str) -> Iterator[tuple[str, list[Neighbour]]]:
-    for document in _objects(value):
-        if "lldpNeighbors" in document:
-            yield host, list(_eos(document["lldpNeighbors"]))
-        elif "lldp" in document:
-            yield host, [each for table in _objects(document["lldp"]) for each in _lldpd(table.get("interface"))]
-        elif any("neighbor" in _object(_object(port).get("lldp")) for port in document.values()):
-            yield host, list(_nvue(document))
-        else:
-            for key, inner in document.items():
-                yield from _tables(inner, host if key in _WRAPPERS else host or key)
-
-
-def _objects(value: object) -> list[dict[str, object]]:
-    """lldpd writes one thing bare and several as a list."""
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
-
-
-def _object(value: object) -> dict[str, object]:
-    return next(iter(_objects(value)), {})
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list | dict):
-        value = _object(value).get("value")
-    text = str(value).strip().strip('"') if isinstance(value, str | int) else ""
-    return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair, which cannot be printed
-
-
-def _lldpd(interfaces: object) -> Iterator[Neighbour]:
-    for entry in _objects(interfaces):
-        named = {_text(entry["name"]): entry} if "name" in entry else entry
-        for local, found in named.items():
-            chassis, port = _object(_object(found).get("chassis")), _object(_object(found).get("port"))
-            system = _text(chassis.get("name"))
-            if "id" not in chassis and len(chassis) == 1 and not system:  # `-f json` keys the chassis by its name
-                system = next(iter(chassis))
-                chassis = _object(chassis[system])
-            yield Neighbour(*map(_text, (local, system, chassis.get("id"), port.get("id"), port.get("descr"))))
-
-
-def _eos(table: object) -> Iterator[Neighbour]:
-    if isinstance(table, list):
-        for row in _objects(table):
-            yield Neighbour(
-                _text(row.get("port")), _text(row.get("neighborDevice")), "", _text(row.get("neighborPort"))
-            )
-        return
-    for local, entry in _object(table).items():
-        for found in _objects(_object(entry).get("lldpNeighborInfo")):
-            port = _object(found.get("neighborInterfaceInfo"))
-            ends = (local, found.get("systemName"), found.get("chassisId"), port.get("interfaceId"))
-            yield Neighbour(*map(_text, (*ends, port.get("interfaceDescription"))))
-
-
-def _nvue(ports: dict[str, object]) -> Iterator[Neighbour]:
-    for local, entry in ports.items():
-        speed = _object(_object(entry).get("link")).get("speed")
-        for name, found in _object(_object(_object(entry).get("lldp")).get("neighbor")).items():
-            chassis, port = _object(_object(found).get("chassis")), _object(_object(found).get("port"))
-            ends = (local, chassis.get("system-name") or name, chassis.get("chassis-id"), port.get("name"))
-            yield Neighbour(*map(_text, (*ends, port.get("description"), speed)))
+    for document in objects(value):
+        if (neighbours := neighbours_in(document)) is not None:
+            yield host, neighbours
+            continue
+        for key, inner in document.items():
+            is_wrapper = key in _WRAPPERS or ":" in key  # RESTCONF puts its module before a key
+            yield from _tables(inner, host if is_wrapper else host or key)

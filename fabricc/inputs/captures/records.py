@@ -22,6 +22,7 @@ class Seen:
     box: int = -1  # shared by the adapters of a host and the chips of a director: the index of the first of them
     surveyed: bool = False  # all its links are listed, so a port with none is dark
     file: str = ""  # of an LLDP table that does not say whose it is
+    stated: bool = False  # it is from a topology file, where even a port that is a bare number is a name
 
     @property
     def is_in_a_slot(self) -> bool:
