@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fabricc.diagnostics import Fault, words
 from fabricc.inputs.sheet import Sheet, Table, header_candidates, heading_key
 from fabricc.inputs.sheet.cells import letters
+from fabricc.inputs.sheet.quantities import METRES_IN, length_unit
 
 # The likeliest heading comes first, and wins where a sheet has several.
 _OF_AN_END = {
@@ -47,7 +48,7 @@ _SIDES = {
 }
 # `Host, Host port, Leaf, Leaf port` names the two ends by what stands there.
 _KINDS = ("host", "server", "node", "switch", "leaf", "spine", "core", "tor", "device")
-_UNITS = {"m", "ft", "feet", "metres", "meters", "cm", "mbps", "gbps"}
+_UNITS = {*METRES_IN, "kbps", "mbps", "gbps"}
 _GLUED = re.compile(f"({'|'.join(word for word in (*_SIDES, *_KINDS) if len(word) > 1)})(.+)")
 _END_FIELDS = {key: (name, rank) for name, keys in _OF_AN_END.items() for rank, key in enumerate(keys.split())}
 _LINK_FIELDS = {key: (name, rank) for name, keys in _OF_A_LINK.items() for rank, key in enumerate(keys.split())}
@@ -147,7 +148,7 @@ def _headings(cells: list[str], groups: list[str], taken: set[int]) -> list[_Hea
         if not cell or position in taken:
             continue
         found = _words(cell)
-        key = "".join(found[:-1] if len(found) > 1 and found[-1] in _UNITS else found)
+        key = found[0] + "".join(word for word in found[1:] if word not in _UNITS) if found else ""
         if key in _LINK_FIELDS:
             headings.append(_Heading(_LINK_FIELDS[key][1], position, _LINK_FIELDS[key][0], "link"))
             continue
@@ -182,10 +183,12 @@ def _assign(sheet: Sheet, row: int, headings: list[_Heading], chosen: Mapping[st
 
 
 def _located(sheet: Sheet, row: int, heading: _Heading) -> _Heading:
-    """A `Location` is a height where its cells look like `U40`, and otherwise a rack."""
-    if heading.field != "location":
+    """A `Location` is a height where its cells look like `U40`, and otherwise a rack. A `Unit` may be `ft`."""
+    if heading.field not in ("location", "u"):
         return heading
     below = [sheet.cell(index, heading.position).text for index in range(row + 1, min(row + 50, len(sheet.rows)))]
+    if heading.field == "u":
+        return heading._replace(field="length_unit", side="link") if any(map(length_unit, below)) else heading
     heights = [bool(re.fullmatch(r"R?U ?\d+.{0,4}|\d\d?", text, re.IGNORECASE)) for text in below if text]
     return heading._replace(field="u" if 2 * sum(heights) > len(heights) else "rack", rank=_BARE)
 

@@ -150,10 +150,6 @@ def _from_one(numbers: list[int]) -> list[int]:
 
 def _cords(reader: Reader) -> list[Cord]:
     ordered = reader.column("length", Row.metres, 0.0)
-    if "length_unit" in reader.table.columns:
-        for index, unit in enumerate(reader.column("length_unit", values.length_unit, "")):
-            if ordered[index] and unit:
-                ordered[index] = reader.table[index].cell("length").metres(unit)
     measured, routes = (reader.column(name, Row.metres, 0.0) for name in ("actual", "route"))
     sources = reader.column("length_source", values.text, "")
     return list(

@@ -1,20 +1,19 @@
 """What the cells of a cable sheet mean."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from fabricc.diagnostics import Fault, Log, limits
 from fabricc.inputs.sheet import Row, Table
-from fabricc.inputs.sheet.cells import Dated, turned_into_date
+from fabricc.inputs.sheet.cells import Dated, is_error_value, turned_into_date
 
 T = TypeVar("T")
 
 FORMAT = 1
 MOST_ERRORS = 100
-NOTHING = frozenset(("", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "none", "null", "tbd", "unknown", "auto"))
-_GENERATIONS = {"SDR": 10, "DDR": 20, "QDR": 40, "FDR10": 40, "FDR": 56, "EDR": 100, "HDR": 200, "NDR": 400, "XDR": 800}
+NOTHING = frozenset(("", "-", "--", "–", "—", "?", "n/a", "na", "none", "null", "tbd", "unknown", "auto"))
 _MEDIA = {
     "cat6": r"\bcat ?[5-8]|rj-?45|base-?t\b",
     "acc": r"\ba[ce]c\b|dac-active|active copper",
@@ -39,18 +38,23 @@ class Reader:
     def column(self, name: str, read: Callable[[Row, str], T], blank: T, required: bool = False) -> list[T]:
         if name not in self.table.columns:
             return [blank] * len(self.table)
-        known: dict[str, T] = {}
+        texts = self.table.column(name)
+        keys: Sequence[Hashable] = texts
+        if read is Row.metres and self.table.unit_columns:  # a length then depends on more than its own text
+            keys = list(zip(texts, *map(self.table.texts_at, self.table.unit_columns), strict=True))
+        known: dict[Hashable, T] = {}
         values = []
-        for index, text in enumerate(self.table.column(name)):
-            if text in known:
-                values.append(known[text])
+        for index, key in enumerate(keys):
+            if key in known:
+                values.append(known[key])
                 continue
             value = blank
             if index not in self.skipped:
                 try:
-                    if required or text.casefold() not in NOTHING:
+                    self.table[index].cell(name).refuse_error_value()
+                    if required or texts[index].casefold() not in NOTHING:
                         value = read(self.table[index], name)
-                    known[text] = value
+                    known[key] = value
                 except Fault as fault:
                     self.bad.add(index)
                     if fault.diagnostic and len(self.bad) <= MOST_ERRORS:
@@ -66,7 +70,8 @@ class Reader:
         plain = joined.isprintable() and "  " not in joined and "" not in distinct
         if plain and max(map(len, distinct), default=0) <= limits.NAME_LENGTH:
             blank = not required and not NOTHING.isdisjoint(map(str.casefold, distinct))
-            if not blank and not any(map(turned_into_date, distinct)) and Dated not in set(map(type, texts)):
+            spoilt = any(map(turned_into_date, distinct)) or any(map(is_error_value, distinct))
+            if not blank and not spoilt and Dated not in set(map(type, texts)):
                 return texts
         return self.column(name, label, "", required)
 
@@ -115,19 +120,7 @@ def index(row: Row, name: str) -> int:
 
 
 def speed(row: Row, name: str) -> float:
-    """Gb/s from `400`, `400G`, `1.6T`, `NDR`, `NDR200`, or `200000` in Mb/s."""
-    cell = row.cell(name)
-    stated = f"{cell.number('speed'):.2f}" if "E+" in cell.text.upper() else cell.label("speed").upper()
-    if found := re.search(r"(?<![\d.,])(\d{1,9}(?:[.,]\d{1,2})?) ?([MGT])|^(\d{1,9}(?:[.,]\d{1,2})?)$", stated):
-        value = float((found[1] or found[3]).replace(",", "."))
-        megabits = "mb" in row.table.heading(name).text.casefold() or (value >= 1000 and value % 1600 != 0)
-        unit = found[2] or ("M" if megabits or value > 6400 else "G")
-        return value * {"M": 1, "G": 1000, "T": 10**6}[unit] / 1000
-    if found := re.search(f"({'|'.join(_GENERATIONS)})(\\d00)?", stated):
-        return float(found[2] or _GENERATIONS[found[1]])
-    if re.fullmatch(r"\d{1,3}[,. ]000", stated):
-        return float(stated[:-4])
-    raise Fault(row.cell(name).error(f"`{row[name]}` is not a speed", "write it as `400G`"))
+    return row.cell(name).gbps(row.table.heading_at(row.table.columns[name]))
 
 
 def medium(row: Row, name: str) -> str:
@@ -138,10 +131,6 @@ def protocol(row: Row, name: str) -> str:
     if INFINIBAND.search(row[name]):
         return "infiniband"
     return "ethernet" if re.match("eth|roce", row[name], re.IGNORECASE) else ""
-
-
-def length_unit(row: Row, name: str) -> str:
-    return row.cell(name).length_unit()
 
 
 def coordinate(row: Row, name: str) -> float:

@@ -18,13 +18,15 @@ from operator import itemgetter
 from pathlib import Path
 
 from fabricc.diagnostics import Fault, Source, Span, Unreadable, decode, error, limits, read_bytes, words
-from fabricc.inputs.sheet.cells import Cell, Sheet, letters, unit_of_length
+from fabricc.inputs.sheet.cells import Cell, Sheet, letters
 from fabricc.inputs.sheet.delimited import csv_sheet
+from fabricc.inputs.sheet.quantities import METRES_IN, length_unit, unit_in_heading
 from fabricc.inputs.sheet.xlsx import xlsx_sheets
 
 __all__ = ["Cell", "Column", "Row", "Sheet", "Table", "find_table", "read_sheets", "read_table"]
 
 HEADER_ROWS = 100  # how many filled rows may stand above a header
+_UNIT_HEADINGS = ("lengthunit", "lengthunits", "cablelengthunit", "lengthuom", "uom", "unitofmeasure")
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
 
 
@@ -49,6 +51,7 @@ class Table:
     header: int
     columns: Mapping[str, int]
     headed: bool = True
+    two_rows: bool = False  # whether the row above is part of the header
 
     @cached_property
     def rows(self) -> list[int]:
@@ -70,6 +73,36 @@ class Table:
     def heading(self, name: str) -> Cell:
         return self.sheet.cell(self.header, self.columns[name])
 
+    def heading_at(self, position: int) -> str:
+        """In a header of two rows, a heading may stand in the upper one alone."""
+        if not self.headed:
+            return ""
+        text = self.sheet.cell(self.header, position).text
+        return self.sheet.cell(self.header - 1, position).text if self.two_rows and not text else text
+
+    def texts_at(self, position: int) -> list[str]:
+        return [row[position] if position < len(row) else "" for row in self._cells()]
+
+    def unit_in_header(self, name: str) -> str:
+        """The unit of length in a column's heading, or alone in the cell under it."""
+        position = self.columns[name]
+        under = self.sheet.cell(self.header + 1, position).text if self.header + 1 < len(self.sheet.rows) else ""
+        return unit_in_heading(self.heading_at(position)) or length_unit(under)
+
+    @cached_property
+    def unit_columns(self) -> dict[int, set[str]]:
+        """The positions of the columns that give each row's unit of length, and the units in each."""
+        found = {}
+        after_lengths = {position + 1 for name, position in self.columns.items() if name in ("length", "x", "y")}
+        for position in sorted({*range(len(self.sheet.rows[self.header])), *after_lengths}):
+            key = heading_key(self.heading_at(position))
+            is_named = key in _UNIT_HEADINGS or position == self.columns.get("length_unit")
+            if is_named or key in ("unit", "units") or (position in after_lengths and not key):
+                units = set(map(length_unit, set(self.texts_at(position)))) - {""}
+                if is_named or units:
+                    found[position] = units
+        return found
+
     def column(self, name: str) -> list[str]:
         """The text in each row, which is the quick way through a long table. Empty where the column is absent."""
         position = self.columns.get(name)
@@ -87,7 +120,7 @@ class Table:
 
     def differs(self, name: str, position: int) -> bool:
         """Whether the column at `position` is filled, and is no copy of the named one."""
-        cells = [self.sheet.cell(row, position).text for row in self.rows]
+        cells = self.texts_at(position)
         return any(cells) and cells != self.column(name)
 
     def __len__(self) -> int:
@@ -113,17 +146,38 @@ class Row:
         return self.table.sheet.cell(self.index, self.table.columns[name])
 
     def metres(self, name: str) -> float:
-        """A length in the unit of its cell, or else of its heading, or else in metres."""
+        """A length in the unit of its cell, or else of its row, or else of its heading, or else in metres."""
         cell, sheet = self.cell(name), self.table.sheet
         spilt = sheet.cell(self.index, cell.column + 1).text
         if sheet.delimiter == "," and spilt.isdigit() and len(sheet.rows[self.table.header]) == cell.column + 1:
             problem = f"`{cell.text},{spilt}` is two cells, since commas separate this file's columns"
             raise Fault(cell.error(problem, f"write `{cell.text}.{spilt}`"))
-        return cell.metres(unit_of_length(self.table.heading(name).text))
+        return cell.metres(self._unit(name, cell))
+
+    def _unit(self, name: str, cell: Cell) -> str:
+        """The unit of a bare number. Where the cell, its row and its heading do not agree on one, none is chosen."""
+        in_header = self.table.unit_in_header(name)
+        columns = self.table.unit_columns
+        is_beside = cell.column + 1 in columns
+        if not columns or (in_header and not is_beside and name != "length"):
+            return in_header or "m"
+        position = cell.column + 1 if is_beside else min(columns, key=lambda other: abs(other - cell.column))
+        unit_cell = self.table.sheet.cell(self.index, position)
+        is_bare = cell.metres("m") != cell.metres("ft")
+        if not unit_cell.text or not cell.metres():
+            if is_bare and not in_header and any(METRES_IN[unit] != 1 for unit in columns[position]):
+                raise Fault(unit_cell.error("the unit is missing, and other rows are not in metres", "fill it in"))
+            return in_header or "m"
+        unit = unit_cell.length_unit()
+        other = in_header if is_bare else length_unit(cell.text.lstrip("0123456789., "))
+        if other and METRES_IN[other] != METRES_IN[unit]:
+            stated = "the heading" if is_bare else f"`{cell.text}`"
+            raise Fault(unit_cell.error(f"the unit is `{unit_cell.text}`, but {stated} says `{other}`", "correct one"))
+        return unit
 
 
 def read_sheets(path: Path, wanted: Callable[[str], bool] | None = None) -> list[Sheet]:
-    """A CSV file's one sheet, or a workbook's: those whose names are `wanted`, or else all that are not hidden."""
+    """A CSV file's one sheet, or a workbook's: those that are `wanted`, or else all, with hidden ones left empty."""
     return sheets_of(read_bytes(path, limits.DATA_BYTES), str(path), wanted)
 
 

@@ -1,12 +1,14 @@
 """A grid of text as it was saved, and its cells: where each is, and what it means as a name or a number."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 from fabricc.diagnostics import Diagnostic, Fault, Source, Span, error, limits
+from fabricc.inputs.sheet import quantities
 
 _MONTH = "(?:jan|feb|f[eé]v|m[aä]r|mrz|a[pbv]r|ma[yi]|ju[nli]|aug|sep|o[ck]t|nov|d[eé][cz])[a-z]{0,6}"
 _DATE = re.compile(
@@ -15,19 +17,12 @@ _DATE = re.compile(
     r"|\d\d?:\d\d:00(?: ?[AP]M)?|\d[.,]\d+E\+\d\d",
     re.IGNORECASE,
 )
-_QUANTITY = re.compile(r"([-+−]?[\d.,' ’]*\d[.,]?(?:e[-+]?\d{1,2})?) *([^\d]*)", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
-_METRE = ("metre", "metres", "meter", "meters")
-_METRES = {
-    **dict.fromkeys(("m", "mtr", *_METRE), 1.0),
-    **dict.fromkeys(("ft", "foot", "feet", "'", "’"), 0.3048),
-    **dict.fromkeys(("in", "inch", "inches", '"'), 0.0254),
-    **dict.fromkeys(("yd", "yds", "yard", "yards"), 0.9144),
-    **dict.fromkeys(("mi", "mile", "miles"), 1609.344),
-    **dict.fromkeys(("mm", *(f"milli{word}" for word in _METRE)), 0.001),
-    **dict.fromkeys(("cm", *(f"centi{word}" for word in _METRE)), 0.01),
-    **dict.fromkeys(("km", *(f"kilo{word}" for word in _METRE)), 1000.0),
-}
+NOT_CALCULATED = "#FORMULA!"  # stands for a formula that was saved with no result
+# Excel's error values in several languages, Google's and LibreOffice's.
+_ERROR_VALUE = re.compile(
+    r"#(?:N/[ADB]|NV|DIV/0!|[¡¿]?[A-ZÀ-Ý]{3,10}[!?]|GETTING_DATA|###+)|Err:5\d\d",
+    re.IGNORECASE,
+)
 
 
 class Dated(str):
@@ -35,7 +30,7 @@ class Dated(str):
 
 
 class Numeric(str):
-    """The text of a workbook cell that holds a fraction, so its point is surely a decimal point."""
+    """The text of a workbook cell that holds a number, so its point is surely a decimal point."""
 
 
 def letters(column: int) -> str:
@@ -48,6 +43,11 @@ def turned_into_date(text: str) -> bool:
     return isinstance(text, Dated) or _DATE.fullmatch(text) is not None
 
 
+def is_error_value(text: str) -> bool:
+    """Whether a formula has failed, and left `#N/A`, `#REF!` or the like."""
+    return _ERROR_VALUE.fullmatch(text) is not None
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """One worksheet, or a whole CSV file (with no name). Rows and columns count from 0, and rows may be short."""
@@ -57,6 +57,7 @@ class Sheet:
     rows: list[list[str]]
     delimiter: str = ""
     first_lines: Sequence[int] = ()  # of each row, where a quoted cell spans lines
+    hidden: bool = False  # and so not read: it has no rows
 
     def cell(self, row: int, column: int) -> "Cell":
         cells = self.rows[row]
@@ -100,10 +101,17 @@ class Cell:
     def error(self, problem: str, help: str = "", code: str = "sheet") -> Diagnostic:
         return error(code, f"cell {self.address}: {problem}", self.span, help=help)
 
+    def refuse_error_value(self) -> None:
+        if self.text == NOT_CALCULATED:
+            raise Fault(self.error("its formula has no saved result", "open the workbook and save it again"))
+        if is_error_value(self.text):
+            raise Fault(self.error(f"it holds the error `{self.text}`", "mend its formula, or type the value"))
+
     def label(self, what: str) -> str:
         """The text of a cell that names something, such as a "port"."""
         if not self.text:
             raise Fault(self.error(f"the {what} is missing", "fill it in, or delete the row"))
+        self.refuse_error_value()
         if len(self.text) > limits.NAME_LENGTH:
             raise Fault(self.error(f"the {what} is longer than {limits.NAME_LENGTH} characters", code="limit"))
         if turned_into_date(self.text):
@@ -113,52 +121,44 @@ class Cell:
         return self.text
 
     def integer(self, what: str) -> int:
-        value, unit = self._quantity(what)
-        if unit or not value.is_integer():
+        value = self.number(what)
+        if not value.is_integer():
             raise Fault(self.error(f"the {what} must be a whole number, not `{self.text}`"))
         return int(value)
 
     def number(self, what: str) -> float:
-        return self._quantity(what)[0]
+        with self._reading(what):
+            return quantities.number(self.text, what, self._point_is_decimal)
 
     def metres(self, unit: str = "m") -> float:
-        """A length such as `12,5`, `12.5 m` or `40ft`. A bare number is in `unit`."""
-        value, stated = self._quantity("length")
-        scale = _METRES.get(stated.casefold().rstrip(".") or unit)
-        if scale is None or value < 0:
-            raise Fault(self.error(f"`{self.text}` is not a length", "write it as `12.5`, `12.5 m` or `40 ft`"))
-        return round(value * scale, 6)
+        """A length such as `12,5`, `12.5 m` or `40' 6"`. A bare number is in `unit`."""
+        with self._reading("length"):
+            return quantities.metres(self.text, unit, self._point_is_decimal)
 
     def length_unit(self) -> str:
         """The unit that a cell such as `ft` or `Centimeters` names."""
-        if (unit := self.text.casefold().rstrip(".")) not in _METRES:
+        self.refuse_error_value()
+        if not (unit := quantities.length_unit(self.text)):
             raise Fault(self.error(f"`{self.text}` is not a unit of length", "write `m`, `cm`, `ft` or `in`"))
         return unit
 
-    def _quantity(self, what: str) -> tuple[float, str]:
-        is_scientific = re.fullmatch(r"\d[.,]\d{1,20}E\+\d\d", self.text, re.IGNORECASE)
-        found = _QUANTITY.fullmatch(self.text if is_scientific else self.label(what))
-        digits = re.sub("[ '’]", "", found[1]).replace("−", "-") if found else ""
-        if (grouped := _GROUPED.fullmatch(digits)) and not isinstance(self.text, Numeric):
-            mark = grouped[1]
-            if digits.count(mark) > 1:
-                digits = digits.replace(mark, "")
-            elif mark == "," or self.sheet.delimiter != ",":
-                whole, fraction = digits.replace(mark, ""), digits.replace(mark, ".")
-                problem = f"`{self.text}` could be {whole} or {float(fraction):g}"
-                raise Fault(self.error(problem, f"write `{whole}` or `{fraction}0`"))
-        if "," in digits and "." in digits:
-            digits = digits.replace(min(",.", key=digits.rfind), "")
+    def gbps(self, heading: str = "") -> float:
+        with self._reading("speed"):
+            return quantities.gbps(self.text, heading)
+
+    def rack_unit(self) -> quantities.RackUnit:
+        with self._reading("U"):
+            return quantities.rack_unit(self.text)
+
+    @property
+    def _point_is_decimal(self) -> bool:
+        return isinstance(self.text, Numeric) or self.sheet.delimiter == ","
+
+    @contextmanager
+    def _reading(self, what: str) -> Iterator[None]:
+        if not re.fullmatch(r"\d[.,]\d{1,20}E\+\d\d", self.text, re.IGNORECASE):  # which no label may look like
+            self.label(what)
         try:
-            value = float(digits.replace(",", "."))
-        except ValueError:
-            value = float("inf")
-        if not found or abs(value) > limits.NUMBER:
-            raise Fault(self.error(f"the {what} must be a number, not `{self.text}`"))
-        return value, found[2]
-
-
-def unit_of_length(heading: str) -> str:
-    """The unit that a heading such as `Length (ft)` or `length_m` states; metres if it states none."""
-    words = re.findall("[a-z]+", heading.casefold())
-    return next((word for word in reversed(words) if word in _METRES), "m")
+            yield
+        except quantities.Misread as misread:
+            raise Fault(self.error(misread.problem, misread.help)) from None

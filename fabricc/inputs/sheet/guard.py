@@ -54,13 +54,13 @@ def _inspect(package: zipfile.ZipFile, room: int, name: str) -> None:
             raise NotImplementedError
         stated, part.file_size = part.file_size, room + 1  # so that a size that lies does not end the reading
         if "sharedstrings" in part.filename.casefold():
-            strings = b"".join(_chunks(package, part, stated))
+            strings = b"".join(chunks(package, part, stated))
             if _STRING_COUNT.search(strings):
                 raise bomb
             long_strings = {i: len(text) for i, text in enumerate(_STRING_END.split(strings)) if len(text) > 500}
             continue
         extent = _Extent()
-        for chunk in _chunks(package, part, stated):
+        for chunk in chunks(package, part, stated):
             extent.cover(chunk)
             if long_strings:  # each use of a shared string is a copy of it
                 uses = Counter(_STRING_USE.findall(chunk))
@@ -68,7 +68,7 @@ def _inspect(package: zipfile.ZipFile, room: int, name: str) -> None:
         if copied > max(room, 8 * _SMALL):
             raise bomb
         if extent.cells > min(CELLS, max(_SPARSE_CELLS, stated)):
-            _refuse_sparse(_chunks(package, part, stated), name)
+            _refuse_sparse(chunks(package, part, stated), name)
 
 
 class _Extent:
@@ -98,7 +98,7 @@ class _Extent:
         return max(int(10**self._digits), self._rows) * max(_WIDTHS[self._width][1], self._longest_row)
 
 
-def _chunks(package: zipfile.ZipFile, part: zipfile.ZipInfo, stated: int) -> Iterator[bytes]:
+def chunks(package: zipfile.ZipFile, part: zipfile.ZipInfo, stated: int) -> Iterator[bytes]:
     """A part's XML, cut only between rows."""
     rest = b""
     with package.open(part) as file:
@@ -113,16 +113,16 @@ def _chunks(package: zipfile.ZipFile, part: zipfile.ZipInfo, stated: int) -> Ite
     yield rest
 
 
-def _refuse_sparse(chunks: Iterator[bytes], name: str) -> None:
+def _refuse_sparse(xml: Iterator[bytes], name: str) -> None:
     """A sheet is read as a full rectangle, so one stray value in its far corner costs gigabytes."""
     row = column = height = width = filled = 0
-    for chunk in chunks:
+    for chunk in xml:
         for tag, attributes in _ROW_OR_CELL.findall(chunk):
             stated = _REFERENCE.search(attributes)
             if tag == b"row":
                 row, column = int(stated[2]) if stated else row + 1, 0
                 continue
-            column = _column_number(stated[1]) if stated else column + 1
+            column = column_number(stated[1]) if stated else column + 1
             if not attributes.endswith(b"/"):
                 height, width, filled = max(height, int(stated[2]) if stated else row), max(width, column), filled + 1
     if height * width > min(CELLS, max(_SPARSE_CELLS, 20 * filled)):
@@ -132,7 +132,7 @@ def _refuse_sparse(chunks: Iterator[bytes], name: str) -> None:
         )
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     number = 0
     for letter in letters.upper():
         number = number * 26 + letter - ord("A") + 1

@@ -2,31 +2,36 @@
 
 import datetime
 import io
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from fabricc.diagnostics import Source, Unreadable
 from fabricc.inputs.sheet.cells import Dated, Numeric, Sheet
 from fabricc.inputs.sheet.delimited import tidy
 from fabricc.inputs.sheet.guard import guard
+from fabricc.inputs.sheet.unseen import Unseen
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 
 def xlsx_sheets(data: bytes, name: str, wanted: Callable[[str], bool] | None) -> list[Sheet]:
-    """The wanted worksheets, or else all that are not hidden."""
+    """The wanted worksheets, or else all, with no rows in those that are hidden."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     guard(data, name)
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            return [
-                Sheet(sheet.name, Source(name), _rows(workbook.get_sheet_by_name(sheet.name)))
-                for sheet in workbook.sheets_metadata
-                if sheet.typ == SheetTypeEnum.WorkSheet
-                and (wanted(sheet.name) if wanted else sheet.visible == SheetVisibleEnum.Visible)
-            ]
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook, zipfile.ZipFile(io.BytesIO(data)) as package:
+            unseen = Unseen(package)
+            sheets = []
+            for sheet in workbook.sheets_metadata:
+                if sheet.typ != SheetTypeEnum.WorkSheet or (wanted and not wanted(sheet.name)):
+                    continue
+                hidden = not wanted and sheet.visible != SheetVisibleEnum.Visible
+                rows = [] if hidden else _rows(workbook.get_sheet_by_name(sheet.name), unseen.cells(sheet.name))
+                sheets.append(Sheet(sheet.name, Source(name), rows, hidden=hidden))
+            return sheets
     except (KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException:  # a panic in calamine is not an Exception
@@ -49,7 +54,7 @@ class _Texts(dict[object, str]):
         return text
 
 
-def _rows(sheet: "CalamineSheet") -> list[list[str]]:
+def _rows(sheet: "CalamineSheet", unseen: Iterable[tuple[int, int, str]]) -> list[list[str]]:
     spell = _Texts().__getitem__
     rows = []
     margin = [""] * sheet.start[1] if sheet.start else []  # iter_rows leaves out empty columns at the left
@@ -57,6 +62,7 @@ def _rows(sheet: "CalamineSheet") -> list[list[str]]:
         if bool in map(type, row):  # True and 1.0 are one key to a dict
             row = [str(value).upper() if isinstance(value, bool) else value for value in row]
         rows.append([*margin, *map(spell, row)])
+    _put_in(rows, unseen)
     room = len(rows) * len(rows[0]) if rows else 0  # merges that overlap cannot fill more than the sheet
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if room > 0 and top < len(rows) and left < len(rows[top]):
@@ -64,3 +70,17 @@ def _rows(sheet: "CalamineSheet") -> list[list[str]]:
             for below in rows[top + 1 : bottom + 1]:
                 below[left] = rows[top][left]
     return rows
+
+
+def _put_in(rows: list[list[str]], cells: Iterable[tuple[int, int, str]]) -> None:
+    """Grows the rectangle of rows where a cell lies outside it."""
+    found = list(cells)
+    if not found:
+        return
+    height = max(row for row, _, _ in found) + 1
+    width = max(len(rows[0]) if rows else 0, max(column for _, column, _ in found) + 1)
+    rows += [[] for _ in range(height - len(rows))]
+    for texts in rows:
+        texts += [""] * (width - len(texts))
+    for row, column, text in found:
+        rows[row][column] = Numeric(text) if text[0].isdigit() else text

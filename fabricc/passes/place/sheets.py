@@ -55,7 +55,17 @@ def _rows(design: Design, keyword: str, log: Log) -> Iterator["Row"]:
             rows: list[Row] = []
             with log.recovering():
                 rows = _read(design, stated)
-            yield from rows
+            yield from (row for row in rows if _has_no_error_value(row, log))
+
+
+def _has_no_error_value(row: "Row", log: Log) -> bool:
+    found = Log()
+    for column in row.table.columns:
+        with found.recovering():
+            row.cell(column).refuse_error_value()
+    for diagnostic in found.diagnostics:
+        log.add(diagnostic)
+    return not found.failed
 
 
 def _read(design: Design, stated: SiteSheet) -> list["Row"]:
@@ -186,8 +196,11 @@ def with_lengths_and_hosts(design: Design, site: Site, log: Log) -> Site:
 def _host(row: "Row", rack: int, seen: dict[object, "Cell"]) -> Host:
     device = "".join(row["device"].split())
     cell = row.cell("device" if device else "name")
-    u = row.cell("u").integer("U") if row["u"] else 0
-    if row["u"] and (rack < 0 or not 1 <= u <= 1000):
+    u, side = row.cell("u").rack_unit() if row["u"] else (0, "")
+    if side:
+        way_out = "a design's devices take whole rack units; write the U alone"
+        raise Fault(row.cell("u").error(f"`{row['u']}` is not a whole rack unit", way_out))
+    if row["u"] and (rack < 0 or u < 1):
         raise Fault(row.cell("u").error("a U needs a rack" if rack < 0 else f"there is no U{u}", "U1 is the lowest"))
     if not device and not u:
         raise Fault(cell.error("the row does not say which device it names", "fill in `device`, or `rack` and `u`"))
