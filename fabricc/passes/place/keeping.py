@@ -135,14 +135,14 @@ class Keeper:
     def _is_in_its_cell(self, pin: Pin) -> bool:
         fabric = self._fabric
         home = int(fabric.devices.home[pin.device])
-        if home < 0:
+        # One whose cell is what it was stays, even if it had to stand outside it: an empty leaf, or in a full row.
+        if home < 0 or pin.issued.device == fabric.identities[pin.device]:
             return True
         scope = cell_scope(fabric, fabric.role_of(pin.device))
         if scope == "rack":
             return pin.rack == home
         racks = fabric.site.racks
-        # A switch leaves its row of an assumed floor when that is full.
-        if scope == "row" and not (fabric.site.assumed and pin.issued.device == fabric.identities[pin.device]):
+        if scope == "row":
             return bool(racks.hall[pin.rack] == racks.hall[home] and racks.row[pin.rack] == racks.row[home])
         return bool(racks.hall[pin.rack] == racks.hall[home])
 

@@ -16,8 +16,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fabricc.diagnostics import Log
-from fabricc.ir.arrays import Flags, Ints, groups
+from fabricc.diagnostics import Log, error
+from fabricc.ir.arrays import Flags, Ints, distinct, groups
 from fabricc.ir.idioms import rows_sorted_by, run_numbers, value_at
 from fabricc.ir.ports import port_keys
 from fabricc.ir.stages import Shaped, Wired
@@ -46,7 +46,9 @@ def assign_ports(fabric: Shaped, log: Log) -> Wired:
 
     issued = issued_ports(fabric, ends, usual, is_built)
     verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
-    port = _fitted(fabric, ends, usual, issued, _needs(ends, usual, closed, verdict, is_built), closed, requests)
+    need = _needs(ends, usual, closed, verdict, is_built)
+    port = _fitted(fabric, ends, usual, issued, need, closed, requests)
+    _report_shut_out(fabric, ends, (need == Need.BUILT) & (ends.zone >= 0) & _is_at(ends, port, closed), log)
 
     wired, vacated = _as_links(fabric, ends, port, verdict.yields, written)
     wired = attach_ports(wired, requests, fabric.omitted_ports, vacated, log)
@@ -97,6 +99,13 @@ def _fitted(
                 solved[key] = fit_ends(fabric.ports, its_ends, claims[switch])
             port[its_rows] = solved[key]
     return port
+
+
+def _report_shut_out(fabric: Shaped, ends: Ends, is_shut_out: Flags, log: Log) -> None:
+    """Only pins can do this, by filling a switch that also has closed ports. The lock must then give way."""
+    for device in distinct(ends.device[is_shut_out])[:1]:
+        message = f"{fabric.identities[device]} has too few ports for its issued links, beside those that are stated"
+        log.add(error("radix", message, fabric.role_of(device).span))
 
 
 def _as_links(fabric: Shaped, ends: Ends, port: Ints, yields: Flags, written: Ints) -> tuple[Wired, Ints]:
