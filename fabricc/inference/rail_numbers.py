@@ -15,7 +15,8 @@ def infer_rails(site: Installation) -> None:
     stated = {wire.network for wire in site.wires if wire.rail}
     nodes: dict[str, dict[int, _Adapters]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
-        if wire.network not in stated and site.levels[a] == 0 and site.levels[b] == 1:
+        is_router = site.devices[a].role == "router"  # its ports are in different subnets, and not on rails
+        if wire.network not in stated and not is_router and site.levels[a] == 0 and site.levels[b] == 1:
             nodes[wire.network][a][_adapter(wire.a_port)].append(link)
     for members in nodes.values():
         for link, rail in _rails(site, members).items():

@@ -34,6 +34,7 @@ def read(source: Source, owner: str = "") -> Capture | None:
     """None if the file holds no LLDP table. `owner` is the system that printed it, where the file does not say."""
     capture = Capture(("lldp",))
     known: dict[str, int] = {}
+    unknown: list[str] = []  # systems that printed something else
 
     def node(name: str, description: str) -> int:
         index = known.setdefault(name.casefold() or f"\0{description}", len(capture.nodes))
@@ -46,6 +47,8 @@ def read(source: Source, owner: str = "") -> Capture | None:
         tables = lldp_json.read(source.name, text, faults)
         if tables is None and (table := lldp_text.read(text, faults)) is not None:
             tables = {lldp_text.own_name(text): table}
+        if tables is None and title and len(text.strip().split("\n")) > 1 and not lldp_text.own_name(text):
+            unknown.append(title)
         if faults:
             more = f" (and {words.count(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
             capture.notes.append(f"{source.name}{f', from {title}' if title else ''}: {faults[0]}{more}")
@@ -64,7 +67,13 @@ def read(source: Source, owner: str = "") -> Capture | None:
                     capture.links.append(SeenLink(here, each.local, there, each.port, gbps, 0, True, each.description))
     if capture.notes and not capture.links:
         raise Unreadable(capture.notes[0])
+    if unread := [title for title in dict.fromkeys(unknown) if not _has_table(capture, known.get(title.casefold()))]:
+        capture.notes.append(f"{source.name}: found no LLDP table in what {words.listed(unread, most=4)} printed")
     return capture if capture.nodes else None
+
+
+def _has_table(capture: Capture, node: int | None) -> bool:
+    return node is not None and capture.nodes[node].surveyed
 
 
 def _gbps(neighbour: Neighbour) -> float:

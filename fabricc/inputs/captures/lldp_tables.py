@@ -65,11 +65,11 @@ class _Column(NamedTuple):
 def read(text: str, faults: list[str]) -> list[Neighbour] | None:
     tables: list[_Table] = []
     inside = False
-    for line in text.expandtabs().split("\n"):
-        if columns := _header(line):
-            tables.append(_Table(columns))
+    for line in text.split("\n"):
+        if columns := _header(line.replace("\t", " ")):
+            tables.append(_Table(columns, is_padded="  " in line.strip() and "\t" not in line))
             inside = True
-        elif not inside or not line.strip("-= "):
+        elif not inside or not line.strip("-= \t"):
             continue
         elif _END.match(line.strip()) or lldp_blocks.is_a_field(line.strip()):
             inside = False
@@ -91,8 +91,9 @@ def _header(line: str) -> list[_Column]:
 
 
 class _Table:
-    def __init__(self, columns: list[_Column]) -> None:
+    def __init__(self, columns: list[_Column], is_padded: bool) -> None:
         self.columns = columns
+        self._is_padded = is_padded  # with blanks, so that the places of the titles mean something
         self.neighbours: list[Neighbour] = []
         self.faults: list[str] = []
         self._starts_with_name = columns[0].kind == "system"
@@ -125,7 +126,7 @@ class _Table:
         self._wrapped_name = ""
 
     def _cells(self, line: str) -> dict[str, str] | None:
-        cells = self._by_position(line)
+        cells = self._by_position(line) if self._is_padded and "\t" not in line else self._by_tabs(line)
         if cells is not None and "system" not in cells and self._wrapped_name:
             return cells | {"system": self._wrapped_name}
         cells = cells or self._by_shape(line) or self._with_name_run_on(line)
@@ -133,6 +134,15 @@ class _Table:
             return self._by_shape(f"{self._wrapped_name} {line}")
         self.drop_wrapped_name()
         return cells
+
+    def _by_tabs(self, line: str) -> dict[str, str] | None:
+        """As it is pasted from a spreadsheet. Tabs that only pad leave some cell out of shape."""
+        texts = [text.strip() for text in line.split("\t")]
+        if len(texts) != len(self.columns):
+            return None
+        cells = {column.kind: text for column, text in zip(self.columns, texts, strict=True) if text}
+        fits = all(re.fullmatch(_KINDS[kind].shape, text) for kind, text in cells.items())
+        return cells if fits else None
 
     def _by_position(self, line: str) -> dict[str, str] | None:
         cells: dict[str, str] = {}
@@ -177,7 +187,7 @@ class _Table:
         """Cisco may cut a name at the very edge of its column, or put blanks in it."""
         start = self.columns[1].start
         name = line[:start].strip()
-        if not self._starts_with_name or not name or not line[start : start + 1].isalpha():
+        if not (self._starts_with_name and self._is_padded and name) or not line[start : start + 1].isalpha():
             return None
         cells = self._by_shape(f"name {line[start:]}")
         return cells and cells | {"system": name}
