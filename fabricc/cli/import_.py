@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="FILE",
-        help="a capture, .topo, NDT file, cable sheet (CSV or xlsx) or build folder; several make one fabric",
+        help="a capture, topology file, NDT file, cable sheet (CSV or xlsx) or build folder; several make one fabric",
     )
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="where to write the design")
     parser.add_argument(

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="CAPTURE",
-        help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a node-name map, or a folder of these; "
+        help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a topology file, a node-name map, or a folder of these; "
         "DEVICE=FILE says whose LLDP table a file is",
     )
     parser.add_argument("--network", action="append", metavar="A,B", help="verify only these networks (default: all)")

@@ -13,6 +13,8 @@ loses the neighbour's name, in silence, when it is exactly as wide as its column
 """
 
 import re
+from bisect import bisect
+from itertools import pairwise
 from typing import NamedTuple
 
 from fabricc.inputs.captures import lldp_blocks
@@ -47,7 +49,7 @@ _KINDS = {
 }
 _CHECKED = ("parent", "seconds", "capabilities", "flags")  # of no use, but to show that a row was cut rightly
 _TITLE = re.compile("|".join(rf"(?P<{name}>{kind.titles})(?!\S)" for name, kind in _KINDS.items()), re.IGNORECASE)
-_MAY_BE_HEADER = re.compile(r"Remote|Neighbor|Device ID|Chassis[ -]Id", re.IGNORECASE)
+_MAY_BE_HEADER = re.compile(r"Remote|Neighbor|Device\sID|Chassis\sId|CHASSIS[\s-]ID")
 _END = re.compile(
     r"Total entries displayed|\d+ neighbor\S* listed|Capability (?:Flags|codes)|Last table change time"
     r"|\{\w+(?::\w+)?\}|\[edit\]"  # what Junos prints before a prompt
@@ -63,6 +65,8 @@ class _Column(NamedTuple):
 
 
 def read(text: str, faults: list[str]) -> list[Neighbour] | None:
+    if not _MAY_BE_HEADER.search(text):
+        return None
     tables: list[_Table] = []
     inside = False
     for line in text.split("\n"):
@@ -93,6 +97,7 @@ def _header(line: str) -> list[_Column]:
 class _Table:
     def __init__(self, columns: list[_Column], is_padded: bool) -> None:
         self.columns = columns
+        self._starts = [column.start for column in columns]
         self._is_padded = is_padded  # with blanks, so that the places of the titles mean something
         self.neighbours: list[Neighbour] = []
         self.faults: list[str] = []
@@ -148,9 +153,8 @@ class _Table:
         cells: dict[str, str] = {}
         current = None
         for word in re.finditer(r"\S+", line):
-            begun = [column for column in self.columns if column.start <= word.start() + 1]
-            column = begun[-1] if begun else self.columns[0]
-            if column == current:
+            column = self.columns[max(bisect(self._starts, word.start() + 1) - 1, 0)]
+            if column is current:
                 cells[column.kind] += f" {word[0]}"
             elif abs(word.start() - column.start) <= 1 or column.kind == "other":
                 cells[column.kind] = word[0]
@@ -165,10 +169,12 @@ class _Table:
             return False
         if " " in cells.get("local", "") and not re.fullmatch(_SPACED, cells["local"]):
             return False
-        for column, after in zip(self.columns, self.columns[1:], strict=False):
-            spills_over = line[after.start - 2 : after.start + 1].count(" ") == 0 and len(line) > after.start
-            crowds = "  " not in line[after.start - 2 : after.start + 1] and " " in cells.get(after.kind, "")
-            if column.kind != "other" and (spills_over or (crowds and after.kind not in ("description", "other"))):
+        for column, after in pairwise(self.columns):
+            edge = line[after.start - 2 : after.start + 1].ljust(3)
+            if "  " in edge or column.kind == "other":
+                continue
+            holds_spilt_words = " " in cells.get(after.kind, "") and after.kind not in ("description", "other")
+            if " " not in edge or holds_spilt_words:
                 return False
         return True
 
