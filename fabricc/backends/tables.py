@@ -76,6 +76,14 @@ def cable_table(fabric: Fabric) -> Sheet:
         "a_module": Column(parts, fabric.module_parts(cables.a_device, cables.a_port)),
         **location(fabric, cables.b_device, "b_"),
         "b_module": Column(parts, fabric.module_parts(cables.b_device, cables.b_port)),
+        **site_columns(fabric, rows, "site:"),
+    }
+
+
+def site_columns(fabric: Fabric, cables: Ints, prefix: str) -> Sheet:
+    """The site's own columns in an as-built table. The prefix keeps their headings apart from ours."""
+    return {
+        prefix + title: Column([text or None for text in texts], cables) for title, texts in fabric.site_columns.items()
     }
 
 

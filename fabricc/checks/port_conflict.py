@@ -57,8 +57,10 @@ def _report(
     pair, leaders = factorize(np.maximum(one, other), np.minimum(one, other))
 
     def describe(end: int) -> str:
-        far, speed = (end + size) % (2 * size), words.speed(float(links.gbps[end % size]))
-        return f"{fabric.end(int(device[end]), int(port[end]))} at {speed} to {fabric.names[device[far]]}"
+        far = (end + size) % (2 * size)
+        gbps = float(links.gbps[end % size])
+        speed = f" at {words.speed(gbps)}" if gbps else ""
+        return f"{fabric.end(int(device[end]), int(port[end]))}{speed} to {fabric.names[device[far]]}"
 
     for index, leader in enumerate(leaders.tolist()):
         rows = np.flatnonzero(pair == index)

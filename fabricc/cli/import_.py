@@ -7,13 +7,12 @@ from pathlib import Path
 
 from fabricc.backends.folder import write_file
 from fabricc.cli import UsageError
-from fabricc.cli.designs import sound_fabric
 from fabricc.cli.options import refuse_to_overwrite
 from fabricc.cli.overview import overview
 from fabricc.cli.terminal import progress, show_diagnostics
 from fabricc.diagnostics import Log, words
 from fabricc.field.adopt import adopt
-from fabricc.field.adopt.write import DESIGN
+from fabricc.field.adopt.findings import compile_import, further_faults
 from fabricc.inputs.cabling.headings import FIELDS
 
 
@@ -32,27 +31,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FIELD=COLUMN",
-        help="the heading or letter of a sheet's column, where it is not found by itself",
+        help="the heading or letter of a sheet's column, where it is not found by itself; `-` for none",
     )
     parser.epilog = textwrap.fill(f"fields: {', '.join(FIELDS)}", 78)
 
 
 def run(args: argparse.Namespace) -> int:
-    columns, log, outputs = _columns(args.columns), Log(), []
+    columns = _columns(args.columns)
+    log = Log()
+    adoption = None
     with progress() as step, log.recovering():
         step("reading")
-        outputs = adopt(args.files, columns, log)
+        adoption = adopt(args.files, columns, log)
+        if log.failed:
+            log = Log([*log.diagnostics, *further_faults(adoption.site, adoption.outputs)])
     show_diagnostics(sorted(log.diagnostics, key=lambda found: (found.file or "", found.line or 0)))
-    if not outputs:
+    if adoption is None or log.failed:
         return 1
-    for output in outputs:
+    for output in adoption.outputs:
         way_out = "import into another folder, or delete it"
         refuse_to_overwrite(args.folder / output.path, str(output.content), way_out)
     args.folder.mkdir(parents=True, exist_ok=True)
-    for output in outputs:
+    for output in adoption.outputs:
         write_file(args.folder / output.path, output.content)
-    fabric, _ = sound_fabric(args.folder / DESIGN, ())
-    print(f"{overview(fabric)}\n\nwrote {words.listed(output.path for output in outputs)} to {args.folder}")
+    with progress() as step:
+        compilation = compile_import(adoption.site, args.folder, step)
+    show_diagnostics(compilation.diagnostics)
+    if compilation.failed or compilation.fabric is None:
+        return 1
+    wrote = f"wrote {words.listed(output.path for output in adoption.outputs)} to {args.folder}"
+    print("\n\n".join(filter(None, (adoption.account, overview(compilation.fabric), wrote))))
     return 0
 
 

@@ -49,6 +49,10 @@ Lengths are then marked `assumed`. They are good for a budget; describe the real
     "borrowed-port": """An `attach` found no free port, and took one that belongs to an omitted node.
 
 This is the one kind of cable that moves when the design is built out. To avoid it, leave ports free on the tier.""",
+    "optics": """A module in an existing fabric's tables does not suit its cage, its cable or the module that it faces.
+
+A finned module does not go in a flat-top cage, and multimode does not link to single-mode. Either the row is wrong, or
+the link is down. Cages, lanes and connectors are checked where the catalogue or the design knows the parts.""",
     "asbuilt": """The tables of an existing fabric leave something open, and fabricc says how it read them.
 
 One name may stand for several devices, a speed may be missing, or a port may not be on its device's model. Correct the

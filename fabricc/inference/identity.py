@@ -2,21 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any
 
 from fabricc.diagnostics import Log, note, warning, words
 from fabricc.inference.installation import Installation
-from fabricc.inputs.cabling.records import Cabling, Cord, Equipment, Wire
+from fabricc.inference.repeats import distinct_links, filled
+from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 
 _OUTSIDE = frozenset(("site", "external", "outside", "wan", "internet", "campus"))
-_CORD = Wire._fields.index("cord")
 _Place = Callable[[Equipment], tuple[str, ...]]
 _PLACES: tuple[_Place, ...] = (
     lambda record: (),
     lambda record: (record.rack,),
     lambda record: (record.hall, record.rack),
-    lambda record: (record.hall, record.rack, f"U{record.u}" if record.u else ""),
+    lambda record: (record.hall, record.rack, f"U{record.u}{record.side}" if record.u else ""),
 )
 
 
@@ -39,6 +37,7 @@ def identify(cabling: Cabling, log: Log) -> Installation:
     index: dict[Equipment, int] = {}
     split: list[list[Equipment]] = []
     scattered: list[list[Equipment]] = []
+    unsettled: list[tuple[list[Equipment], str]] = []
     taken = set(namesakes)
     for records in namesakes.values():
         whole = _with_whole_places(records) if records[0] in doubtful else {}
@@ -54,12 +53,15 @@ def identify(cabling: Cabling, log: Log) -> Installation:
                 device = device._replace(name=unused(name, taken))
             elif len({record.rack.casefold() for record in group if record.rack}) > 1:
                 scattered.append(group)
+            elif len(group) > 1 and (details := _differing_details(group)):
+                unsettled.append((group, details))
             index.update(dict.fromkeys(group, len(devices)))
             devices.append(device)
         if len(groups) > 1:
             split.append(devices[-len(groups) :])
     _report(split, scattered, uses, log)
-    return _distinct_links(devices, cabling.wires, index)
+    _report_details(unsettled, cabling.wires, log)
+    return distinct_links(devices, cabling, index, log)
 
 
 def _with_outside(cabling: Cabling) -> Cabling:
@@ -72,7 +74,7 @@ def _with_outside(cabling: Cabling) -> Cabling:
         if wire.b.name.casefold() in _OUTSIDE and wire.b.name not in listed:
             port = wire.b_port if wire.b_port != "0" else str(len(taken) + 1)
             wires[index] = wire._replace(b=Equipment(wire.b.name, "external"), b_port=unused(port, taken))
-    return Cabling(wires, cabling.devices)
+    return Cabling(wires, cabling.devices, cabling.accounts)
 
 
 def _folded(texts: Iterable[str]) -> tuple[str, ...]:
@@ -112,17 +114,36 @@ def _telling_apart(whole: dict[Equipment, Equipment], uses: dict[Equipment, list
     return _PLACES[-1]
 
 
-def _filled(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:
-    return [ours or (ours if theirs is None else theirs) for ours, theirs in zip(first, second, strict=True)]
-
-
 def _merged(records: list[Equipment]) -> Equipment:
     device = records[0]
     for record in records[1:]:
-        device = Equipment._make(_filled(device, record))
+        remarks = tuple(dict.fromkeys(device.remarks + record.remarks))
+        device = Equipment._make(filled(device, record))._replace(remarks=remarks)
     heights = [record.u for record in records if record.u and record.rack == device.rack]
     spans_blades = len(heights) > 1 and max(heights) - min(heights) < len(set(heights))
     return device._replace(u=min(heights)) if spans_blades else device
+
+
+def _differing_details(records: list[Equipment]) -> str:
+    """What the rows of one device disagree on. Rack units that adjoin are those of its blades."""
+    heights = sorted({record.u for record in records} - {0})
+    if heights and heights[-1] - heights[0] >= len(heights):
+        return words.listed(f"U{u}" for u in heights)
+    for texts in ([record.model for record in records], [record.role for record in records]):
+        if len(stated := {text.casefold(): text for text in texts if text}) > 1:
+            return words.listed(stated.values())
+    return ""
+
+
+def _report_details(unsettled: list[tuple[list[Equipment], str]], wires: list[Wire], log: Log) -> None:
+    if unsettled:
+        rarest = unsettled[0][0][-1]
+        spans = (
+            wire.span("a_device" if wire.a == rarest else "b_device") for wire in wires if rarest in (wire.a, wire.b)
+        )
+        message = f"more than one U, model or role is given for {words.count(len(unsettled), 'device')}"
+        examples = [f"{records[0].name}: {details}" for records, details in unsettled[: words.EXAMPLES]]
+        log.add(warning("asbuilt", message, next(spans, None), examples=examples, help="the commonest is used"))
 
 
 def unused(name: str, taken: set[str]) -> str:
@@ -155,23 +176,3 @@ def _report(
         message = f"more than one rack is given for {words.count(len(scattered), 'device')}; the commonest is used"
         way_out = "correct the rack, or give different devices different names"
         log.add(warning("asbuilt", message, rows[0].span() if rows else None, examples=examples, help=way_out))
-
-
-def _distinct_links(devices: list[Equipment], wires: list[Wire], index: dict[Equipment, int]) -> Installation:
-    """A link may be listed from both its ends, or in several tables that each know part of it."""
-    site = Installation(devices, [], [])
-    known: dict[tuple[int, str, int, str], int] = {}
-    fold, merge_cords = cache(str.casefold), cache(lambda first, second: Cord._make(_filled(first, second)))
-    for wire in wires:
-        a, b, a_port, b_port = index[wire.a], index[wire.b], fold(wire.a_port), fold(wire.b_port)
-        if (b, b_port, a, a_port) in known:
-            wire, a, a_port, b, b_port = wire.reversed(), b, b_port, a, a_port
-        at = known.setdefault((a, a_port, b, b_port), len(site.wires))
-        if at == len(site.wires):
-            site.wires.append(wire)
-            site.ends.append((a, b))
-        else:
-            first = site.wires[at]
-            stated = _filled(first[:_CORD], wire[:_CORD])
-            site.wires[at] = Wire._make((*stated, merge_cords(first.cord, wire.cord), first.origin, first.row))
-    return site

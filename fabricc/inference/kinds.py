@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from fabricc.diagnostics import Log, note, words
+from fabricc.diagnostics import Log, warning, words
 from fabricc.inference.installation import Installation, commonest, shape
+from fabricc.inference.slips import first_listed
 
 _MOST_ON_A_NODE = 16
 _WORDS = {
@@ -15,8 +16,8 @@ _WORDS = {
     "node": re.compile(r"server|host|node|gpu|compute|storage|(?<![a-z])(?:srv|cn|login|tray)(?![a-z])"),
 }
 _PORTS = {
-    "switch": re.compile(r"swp?\d|(?:ethernet|eth?|e|ib)\d+/\d|ethernet\d|[egx][te]-\d|blade|[ls]\d+/"),
-    "node": re.compile(r"[a-z]+\d*_\d+|hca|ibp|ib\d+$|en[ops]\d|eth0$|bmc|ipmi|nic|ocp|pci"),
+    "switch": re.compile(r"swp?\d|(?:ethernet|eth?|e|ib)\d+/\d|ethernet\d|[egx][te]-\d|blade|[ls]\d+/[pu]"),
+    "node": re.compile(r"[a-z]+\d*_\d+|hca|ibp|ib\d+$|en[ops]\d|eth0$|bmc|ipmi|nic|ocp|pci|onboard|lom|i?drac|ilo"),
 }
 
 
@@ -35,7 +36,7 @@ def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Lo
         set(map(shape, {port for ports, its in zip(site.ports, kinds, strict=True) if its == kind for port in ports}))
         for kind in ("node", "switch")
     )
-    guessed = []
+    guessed = [device for device in range(len(kinds)) if _rests_on_ports(site, device, kinds, kind_of_model)]
     alike: dict[str, str] = {}  # devices of one model, or named alike, are of one kind
     for device in sorted((d for d, kind in enumerate(kinds) if not kind), key=lambda d: -len(site.neighbours[d])):
         joined_to = {kinds[other] for other in site.neighbours[device]}
@@ -54,8 +55,21 @@ def infer_kinds(site: Installation, kind_of_model: Callable[[str], str], log: Lo
         examples = [
             f"{site.devices[device].name} is taken for a {kinds[device]}" for device in guessed[: words.EXAMPLES]
         ]
-        message = f"only the links suggest what kind {words.count(len(guessed), 'device')} may be"
-        log.add(note("asbuilt", message, examples=examples, help="correct any `kind` in the table of devices"))
+        message = f"nothing states what kind {words.count(len(guessed), 'device')} may be, and the signs are weak"
+        way_out = "correct any `kind` in the table of devices"
+        log.add(warning("asbuilt", message, first_listed(site, guessed[0]), examples=examples, help=way_out))
+
+
+def _rests_on_ports(site: Installation, device: int, kinds: list[str], kind_of_model: Callable[[str], str]) -> bool:
+    """A node that is named as a switch; or a switch by the spelling of a port or two, with no node on it."""
+    record = site.devices[device]
+    if record.kind or kind_of_model(record.model) or _by_words(record.role):
+        return False
+    by_name = _by_words(record.name)
+    if kinds[device] == "node":
+        return by_name == "switch"
+    has_nodes = any(kinds[other] != "switch" for other in site.neighbours[device])
+    return kinds[device] == "switch" and not by_name and not has_nodes and len(site.ports[device]) <= 2
 
 
 def _stated(kind: str) -> str:

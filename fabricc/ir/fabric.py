@@ -22,6 +22,7 @@ class Fabric(Routed):
     legs: Legs = field(default_factory=Legs.of)
     modules: Modules = field(default_factory=Modules.of)
     fixed_cable_ids: dict[int, str] = field(default_factory=dict)  # by cable; from a lock or an as-built table
+    site_columns: dict[str, list[str]] = field(default_factory=dict)  # of an as-built table; the texts are by cable
     breaches: tuple[Breach, ...] = ()  # how it departs from its lock
 
     def module_parts(self, device: Ints, port: Ints) -> Ints:

@@ -45,8 +45,7 @@ def read_build(folder: Path, log: Log) -> Cabling:
     }
     if len(tables) > 1:
         log.add(note("asbuilt", f"{words.listed(tables)} in {folder} are from one build, so all are read"))
-    wires = [wire for table in tables.values() for wire in table.wires]
-    cabling = Cabling(wires, [record for table in tables.values() for record in table.devices])
+    cabling = Cabling.joined(tables.values())
     _find_chassis(cabling)
     return cabling
 
@@ -73,16 +72,19 @@ def is_own_workbook(data: bytes) -> bool:
 def read_own_workbook(data: bytes, name: str, log: Log) -> Cabling:
     """`Cables` has each cable's first link, and only `Connect` has the other legs of a splitter."""
 
-    def wires(sheet: str) -> list[Wire]:
-        return read_cabling(sheets_of(data, name, lambda found: found.startswith(sheet)), name, {}, log).wires
+    def read(sheet: str) -> Cabling:
+        return read_cabling(
+            sheets_of(data, name, lambda found: found.startswith(sheet)), name, {}, log, own_workbook=True
+        )
 
-    cables = wires("Cables")
+    listed = read("Cables")
+    cables = listed.wires
     outside = {wire.b._replace(kind="external") for wire in cables if wire.a.rack and not wire.b.rack}
     table = cables[0].origin if cables else None
     legs = find_table(table.sheet, [Column("cable"), Column("legs")]) if isinstance(table, Table) else None
     if legs is None or any(legs.column("legs")):
-        cables += _legs({wire.cable: wire for wire in cables}, wires("Connect"))
-    return Cabling(cables, sorted(outside))
+        cables += _legs({wire.cable: wire for wire in cables}, read("Connect").wires)
+    return Cabling(cables, sorted(outside), listed.accounts)
 
 
 def _legs(firsts: dict[str, Wire], plugs: list[Wire]) -> Iterator[Wire]:

@@ -62,9 +62,7 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
         for remark in capture.notes:
             log.add(note("asbuilt", remark))
         found.append(from_capture(capture, log))
-    return Cabling(
-        [wire for each in found for wire in each.wires], [record for each in found for record in each.devices]
-    )
+    return Cabling.joined(found)
 
 
 def _from_topology(topology: Topology, log: Log) -> Cabling:

@@ -11,10 +11,12 @@ from fabricc.diagnostics import words
 from fabricc.diagnostics.words import natural
 from fabricc.inference.installation import Installation
 from fabricc.inference.networks import as_word
-from fabricc.inputs.cabling.records import Cord, Equipment
+from fabricc.inputs.cabling.records import SITE_PREFIX, Cord, Equipment, Remark, remark_columns
 from fabricc.inputs.cabling.values import FORMAT
 
 DESIGN = "design.fab"
+LINKS = "links.csv"
+_DEVICE_COLUMNS = ("device", *Equipment._fields[1:-1], "fabricc_format")
 _LINK_COLUMNS = ("network", "cable", "rail", "plane", "gbps", "a_device", "a_port", "b_device", "b_port")
 
 
@@ -22,7 +24,7 @@ def design_files(site: Installation, networks: Mapping[str, str], sources: Seque
     records = sorted(
         zip(site.devices, site.levels, strict=True), key=lambda pair: (pair[0].network, pair[1], natural(pair[0].name))
     )
-    devices = [(*record, FORMAT) for record, _ in records]
+    devices = [(*record[:-1], FORMAT) for record, _ in records]
     links = [
         (
             *(wire.network, wire.cable, wire.rail, wire.plane, wire.gbps),
@@ -31,14 +33,17 @@ def design_files(site: Installation, networks: Mapping[str, str], sources: Seque
         )
         for wire, (a, b) in zip(site.cabled[0].wires, site.cabled[0].ends, strict=True)
     ]
+    link_remarks = [wire.remarks for wire in site.cabled[0].wires]
     return [
-        Output("devices.csv", _csv(("device", *Equipment._fields[1:], "fabricc_format"), devices, always=7)),
-        Output("links.csv", _csv((*_LINK_COLUMNS, *Cord._fields), links, always=len(_LINK_COLUMNS) + 3)),
+        Output("devices.csv", _csv(_DEVICE_COLUMNS, devices, 7, [record.remarks for record, _ in records])),
+        Output(LINKS, _csv((*_LINK_COLUMNS, *Cord._fields), links, len(_LINK_COLUMNS) + 3, link_remarks)),
         Output(DESIGN, "\n".join(_design(site, networks, sources)) + "\n"),
     ]
 
 
-def _csv(headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int) -> str:
+def _csv(
+    headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int, remarks: Sequence[Sequence[Remark]]
+) -> str:
     """Past the first columns, those that hold nothing are left out. Zero means not known, but for a position."""
     spell = cache(csv_cell)
     columns = [
@@ -46,6 +51,8 @@ def _csv(headings: Sequence[str], rows: Iterable[Sequence[Cell]], always: int) -
         for heading, values in zip(headings, zip(*rows, strict=True), strict=True)
     ]
     kept = [column for index, column in enumerate(columns) if index < always or any(column[1:])]
+    for title, texts in remark_columns(remarks).items():
+        kept.append([csv_cell(SITE_PREFIX + title), *map(spell, texts)])
     return "\n".join(map(",".join, zip(*kept, strict=True))) + "\n"
 
 

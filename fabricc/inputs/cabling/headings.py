@@ -17,13 +17,14 @@ _OF_AN_END = {
     "port": "port portname faceplateport interface interfacename portnumber portno portnum portid hcaport intf int if "
     "iface termination nicport nic hca adapter",
     "slot": "slot card blade linecard",
+    "tray": "tray",
     "rack": "rack rackname rackid racknumber rackno cabinet cab racklocation",
-    "u": "u ru rackunit racku uheight uposition upos unit elevation position",
+    "u": "u ru rackunit racku uheight uposition upos shelfu unit elevation position",
     "location": "location devicelocation loc",
     "hall": "hall datahall room",
     "model": "model devicemodel devicetype hwsku",
     "role": "role devicerole tier",
-    "module": "module modulepn transceiver optic",
+    "module": "module modulepn transceiver transceiverpn transceivertype optic optics opticpn optictype",
 }
 _OF_A_LINK = {
     "cable": "cable cableid cablelabel cablenumber cableno label",
@@ -39,7 +40,7 @@ _OF_A_LINK = {
     "actual": "actuallength measuredlength actual",
     "route": "route routelength",
     "length_source": "lengthsource lengthfrom",
-    "state": "state status",
+    "state": "state status cablestatus linkstatus connectionstatus cablestate linkstate",
 }
 _SIDES = {
     **dict.fromkeys(("a", "source", "src", "from", "start", "local", "near", "origin", "1"), "a"),
@@ -55,6 +56,7 @@ _LINK_FIELDS = {key: (name, rank) for name, keys in _OF_A_LINK.items() for rank,
 _KNOWN = {*_END_FIELDS, *_LINK_FIELDS}
 _BARE = 50  # the rank of `Source` or `Leaf` alone as the heading of a device
 
+NOT_READ = "-"  # as the column of a field, so that whatever is headed like it is only carried
 ENDS = ("a_device", "a_port", "b_device", "b_port")
 FIELDS = (*(f"{side}_{name}" for side in "ab" for name in _OF_AN_END if name != "location"), *_OF_A_LINK)
 
@@ -68,6 +70,8 @@ class _Heading(NamedTuple):
 
 def cable_table(sheet: Sheet, mapped: Mapping[str, str]) -> Table | None:
     """The table of links on a sheet. `mapped` gives the heading or letter of any field that the user chose."""
+    unwanted = {name for name, heading in mapped.items() if heading == NOT_READ}
+    mapped = {name: heading for name, heading in mapped.items() if name not in unwanted}
     above: list[str] = []
     for row in header_candidates(sheet):
         cells = sheet.rows[row]
@@ -76,12 +80,44 @@ def cable_table(sheet: Sheet, mapped: Mapping[str, str]) -> Table | None:
             for groups in ([], above):
                 headings = _headings(cells, groups, set(chosen.values()))
                 found = _assign(sheet, row, headings, chosen)
-                if all(name in found for name in ENDS):
-                    table = Table(sheet, row, {name: positions[0] for name, positions in found.items()})
+                if all(name in found and name not in unwanted for name in ENDS):
+                    has_groups = bool(groups) or _has_groups(sheet, row)
+                    if has_groups:
+                        found = _from_upper_row(cells, above) | found
+                    columns = {name: positions[0] for name, positions in found.items() if name not in unwanted}
+                    table = Table(sheet, row, columns, two_rows=has_groups and sheet.rows[row - 1] is above)
                     _refuse_rivals(table, found)
                     return _without_header(table) if all(name in chosen for name in ENDS) else table
         above = cells
     return None
+
+
+def _has_groups(sheet: Sheet, row: int) -> bool:
+    """Whether the row above names both ends, as `Source` and `Destination` over their columns."""
+    sides = {_side_and_rest(_words(cell))[0] for cell in sheet.rows[row - 1]} if row else set()
+    return sides >= {"a", "b"}
+
+
+def _from_upper_row(cells: list[str], above: list[str]) -> dict[str, list[int]]:
+    """The fields of a link that are headed in the upper row alone."""
+    alone = ["" if position < len(cells) and cells[position] else cell for position, cell in enumerate(above)]
+    return {heading.field: [heading.position] for heading in _headings(alone, [], set()) if heading.side == "link"}
+
+
+def end_of_column(table: Table, position: int) -> tuple[str, str]:
+    """The end that one of the site's own columns is about, if any, and its heading without that."""
+    heading = table.heading_at(position)
+    found = _words(heading)
+    side, rest = _side_and_rest(found)
+    if side and rest and rest[0] not in ("date", "time", "do", "of"):
+        # `To` names an end only in a sheet whose ends are so headed.
+        in_use = {"a", "b", "z", *_words(table.heading_at(table.columns[f"{side}_device"]))}
+        if in_use & (set(found) - set(rest)) - {"side"}:
+            without = re.search(r"[\W_]*".join(map(re.escape, rest)) + r"(?: ?[(\[].*)?", heading, re.IGNORECASE)
+            return side, without[0] if without else " ".join(rest)
+    twins = [at for at, text in enumerate(table.sheet.rows[table.header]) if text == heading]
+    order = sorted("ab", key=lambda side: table.columns[f"{side}_device"])
+    return (order[twins.index(position)] if len(twins) == 2 and position in twins else ""), heading
 
 
 def nearest_header(sheet: Sheet) -> tuple[int, list[str]]:
@@ -132,6 +168,8 @@ def _side_and_rest(found: list[str]) -> tuple[str, list[str]]:
     """`A end`, `End B`, `side_a_…` and `… 2` all name a side."""
     if len(found) > 1 and any(word in ("a", "b", "z") for word in found):
         found = [word for word in found if word not in ("end", "side")]
+    if len(found) > 2 and found[0] == "device" and found[1] in ("a", "b", "z", "1", "2"):
+        return _SIDES[found[1]], [found[0], *found[2:]]
     for at in (0, -1) if found else ():
         if found[at] in _SIDES and not (found[at].isdigit() and (at == 0 or len(found) == 1)):
             return _SIDES[found[at]], found[1:] if at == 0 else found[:-1]
@@ -153,6 +191,8 @@ def _headings(cells: list[str], groups: list[str], taken: set[int]) -> list[_Hea
             headings.append(_Heading(_LINK_FIELDS[key][1], position, _LINK_FIELDS[key][0], "link"))
             continue
         side, rest = _side_and_rest(found)
+        if side and rest[:1] == ["device"] and "".join(rest) not in _END_FIELDS:  # `Device A Port`, `From device rack`
+            rest = rest[1:]
         if rest and rest[0] in _KINDS and _END_FIELDS.get("".join(rest), ("device",))[0] == "device":
             side, rest = side or rest[0], rest if "".join(rest) in _END_FIELDS else rest[1:]
         name, rank = ("device", _BARE) if side and not rest else _END_FIELDS.get("".join(rest), ("", 0))

@@ -1,10 +1,41 @@
 """What a site's files say about its cabling, with nothing inferred yet. Empty text and zero mean not stated."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fabricc.diagnostics import Source, Span
+from fabricc.inputs.cabling.account import Account
 from fabricc.inputs.sheet import Table
+
+SITE_PREFIX = "site:"  # before the heading of each of the site's own columns, in the tables that fabricc writes
+_OTHER_END = {"a": "b", "b": "a", "": ""}
+
+
+class Remark(NamedTuple):
+    """A cell in one of the site's own columns. `end` is `a` or `b` if the column is about one end of the link."""
+
+    end: str
+    heading: str
+    text: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.end.upper()} {self.heading}" if self.end else self.heading
+
+
+def remark_columns(remarks_of_row: Sequence[Iterable[Remark]]) -> dict[str, list[str]]:
+    """A column for each title. Where a row has several texts under one, as a splitter's legs may, all are kept."""
+    titles: dict[str, str] = {}
+    columns: dict[str, list[str]] = {}
+    for row, remarks in enumerate(remarks_of_row):
+        for remark in remarks:
+            title = titles.setdefault(remark.title.casefold(), remark.title)
+            if title not in columns:
+                columns[title] = [""] * len(remarks_of_row)
+            before = columns[title][row]
+            columns[title][row] = f"{before}; {remark.text}" if before else remark.text
+    return columns
 
 
 class Equipment(NamedTuple):
@@ -22,6 +53,8 @@ class Equipment(NamedTuple):
     guid: str = ""
     x_m: float | None = None
     y_m: float | None = None
+    side: str = ""  # of the rack, such as `L` or `rear`
+    remarks: tuple[Remark, ...] = ()
 
 
 class Cord(NamedTuple):
@@ -52,14 +85,28 @@ class Wire(NamedTuple):
     cord: Cord = Cord()
     origin: Table | Source | None = None
     row: int = 0
+    remarks: tuple[Remark, ...] = ()
+    turned: bool = False  # whether end a is the row's end b
 
     def reversed(self) -> "Wire":
         cord = self.cord._replace(a_module=self.cord.b_module, b_module=self.cord.a_module)
-        return self._replace(a=self.b, a_port=self.b_port, b=self.a, b_port=self.a_port, cord=cord)
+        remarks = tuple(remark._replace(end=_OTHER_END[remark.end]) for remark in self.remarks)
+        return self._replace(
+            a=self.b,
+            a_port=self.b_port,
+            b=self.a,
+            b_port=self.a_port,
+            cord=cord,
+            remarks=remarks,
+            turned=not self.turned,
+        )
 
-    def span(self, column: str = "a_device") -> Span | None:
+    def span(self, column: str = "") -> Span | None:
+        """The cell of a column, or else that of the row's first device."""
+        if self.turned and column.startswith(("a_", "b_")):
+            column = _OTHER_END[column[0]] + column[1:]
         if isinstance(self.origin, Table):
-            return self.origin.sheet.span(self.row, self.origin.columns.get(column, 0))
+            return self.origin.sheet.span(self.row, self.origin.columns.get(column, self.origin.columns["a_device"]))
         return self.origin.span_of_line(self.row + 1) if self.origin else None
 
     @property
@@ -76,3 +123,13 @@ class Cabling:
 
     wires: list[Wire] = field(default_factory=list)
     devices: list[Equipment] = field(default_factory=list)
+    accounts: list[Account] = field(default_factory=list)  # of the sheets that these came from
+
+    @classmethod
+    def joined(cls, parts: Iterable["Cabling"]) -> "Cabling":
+        whole = cls()
+        for part in parts:
+            whole.wires += part.wires
+            whole.devices += part.devices
+            whole.accounts += part.accounts
+        return whole

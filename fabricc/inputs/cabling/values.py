@@ -8,13 +8,14 @@ from typing import TypeVar
 from fabricc.diagnostics import Fault, Log, limits
 from fabricc.inputs.sheet import Row, Table
 from fabricc.inputs.sheet.cells import Dated, is_error_value, turned_into_date
+from fabricc.inputs.sheet.quantities import RackUnit
 
 T = TypeVar("T")
 
 FORMAT = 1
 MOST_ERRORS = 100
 NOTHING = frozenset(("", "-", "--", "–", "—", "?", "n/a", "na", "none", "null", "tbd", "unknown", "auto"))
-_MEDIA = {
+MEDIA = {
     "cat6": r"\bcat ?[5-8]|rj-?45|base-?t\b",
     "acc": r"\ba[ce]c\b|dac-active|active copper",
     "dac": r"\bdac\b|twinax|passive copper",
@@ -32,6 +33,7 @@ class Reader:
     def __init__(self, table: Table, log: Log) -> None:
         self.table, self.log = table, log
         self.bad: set[int] = set()
+        self.unnamed: set[int] = set()  # the bad rows that lack a device or a port
         self.skipped: set[int] = set()
         self._refuse_newer()
 
@@ -56,11 +58,16 @@ class Reader:
                         value = read(self.table[index], name)
                     known[key] = value
                 except Fault as fault:
-                    self.bad.add(index)
-                    if fault.diagnostic and len(self.bad) <= MOST_ERRORS:
-                        self.log.add(fault.diagnostic)
+                    self.refuse(index, fault)
+                    if required:
+                        self.unnamed.add(index)
             values.append(value)
         return values
+
+    def refuse(self, index: int, fault: Fault) -> None:
+        self.bad.add(index)
+        if fault.diagnostic and len(self.bad) <= MOST_ERRORS:
+            self.log.add(fault.diagnostic)
 
     def labels(self, name: str, required: bool = False) -> list[str]:
         """As `column` with `label`, but quick where every cell is plain, as nearly all are."""
@@ -86,8 +93,13 @@ class Reader:
                     raise Fault(cell.error(problem, "upgrade fabricc"))
 
 
+def plain(cell: str) -> str:
+    """On one line, with no control characters."""
+    return " ".join(_CONTROLS.sub("", cell).split())
+
+
 def text(row: Row, name: str) -> str:
-    return " ".join(_CONTROLS.sub("", row[name]).split())
+    return plain(row[name])
 
 
 def label(row: Row, name: str) -> str:
@@ -106,10 +118,15 @@ def whole_numbers(labels: list[str]) -> list[str]:
     return [each.removesuffix(".0") if each in decimals else each for each in labels]
 
 
-def height(row: Row, name: str) -> int:
-    """The lowest U in `41`, `U41`, `RU 41-42` or `u17L`. A PDU's `rear` is no height, and no error."""
-    found = re.findall(r"(?<![\d.,])\d+", row[name][:20])
-    return 0 if turned_into_date(row[name]) else min((int(u) for u in found if int(u) < 100), default=0)
+def rack_unit(row: Row, name: str) -> RackUnit:
+    try:
+        place = row.cell(name).rack_unit()
+    except Fault as fault:
+        if fault.diagnostic is None or name == "u":
+            raise
+        way_out = f"{fault.diagnostic.help}, or carry the column as text with `--column {name}=-`"
+        raise Fault(replace(fault.diagnostic, help=way_out)) from None
+    return place._replace(side=plain(place.side))
 
 
 def index(row: Row, name: str) -> int:
@@ -124,7 +141,7 @@ def speed(row: Row, name: str) -> float:
 
 
 def medium(row: Row, name: str) -> str:
-    return next((found for found, usual in _MEDIA.items() if re.search(usual, row[name], re.IGNORECASE)), "")
+    return next((found for found, usual in MEDIA.items() if re.search(usual, row[name], re.IGNORECASE)), "")
 
 
 def protocol(row: Row, name: str) -> str:

@@ -81,6 +81,7 @@ class Table:
         return self.sheet.cell(self.header - 1, position).text if self.two_rows and not text else text
 
     def texts_at(self, position: int) -> list[str]:
+        """The text in each row, in any column of the sheet."""
         return [row[position] if position < len(row) else "" for row in self._cells()]
 
     def unit_in_header(self, name: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fabricc.design.catalog import Catalog
 from fabricc.design.hardware import Cable, Generic, Optic
-from fabricc.inputs.cabling.records import Cord, Wire
+from fabricc.inputs.cabling.records import Cord, Remark, Wire, remark_columns
 from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.records import Part
@@ -28,6 +28,7 @@ class ListedCables(NamedTuple):
     wires: Sequence[Wire]
     ends: Ints  # the `_ENDS` of each row
     link_ends: Ints  # and those of its link
+    sides: dict[int, str]  # of the rack, by device
 
 
 class _Parts:
@@ -79,7 +80,23 @@ def add_cables(fabric: Fabric, listed: ListedCables) -> Fabric:
         modules=modules,
         parts=tuple(parts.parts),
         fixed_cable_ids=fabric.fixed_cable_ids | {before + number: text for text, number in ids.items()},
+        site_columns=_site_columns(wires, legs, listed.sides, before),
     )
+
+
+def _site_columns(wires: list[Wire], legs: Legs, sides: dict[int, str], before: int) -> dict[str, list[str]]:
+    """There is a leg for each wire, and `before` cables come ahead of the first."""
+    if not sides and not any(wire.remarks for wire in wires):
+        return {}
+    remarks_of_cable: list[dict[Remark, None]] = [{} for _ in range(before + int(legs.cable.max()) + 1)]
+    for wire, cable, a, b in zip(
+        wires, legs.cable.tolist(), legs.a_device.tolist(), legs.b_device.tolist(), strict=True
+    ):
+        in_racks = [
+            Remark(end, "side of rack", sides[device]) for end, device in (("a", a), ("b", b)) if device in sides
+        ]
+        remarks_of_cable[before + cable] |= dict.fromkeys([*wire.remarks, *in_racks])
+    return remark_columns(remarks_of_cable)
 
 
 def _links_of(listed: ListedCables, links: Links, cabled: Flags) -> Ints:

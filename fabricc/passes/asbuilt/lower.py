@@ -24,6 +24,7 @@ from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import Devices, Edges, LinkKind
 from fabricc.passes.asbuilt.listed_cables import ListedCables
 from fabricc.passes.asbuilt.models import fit_models
+from fabricc.passes.asbuilt.optics import check_optics
 from fabricc.passes.asbuilt.racks import add_racks
 from fabricc.passes.lock.recognise import recognise_devices
 from fabricc.passes.overrides import governing
@@ -60,8 +61,10 @@ def add_tables(fabric: Shaped, log: Log) -> tuple[Shaped, ListedCables | None]:
     (pieces, owners), ends = site.cabled, ends_of(site)
     piece_ends = ends_of(pieces) if site.runs else ends
     fabric = _add_links(fabric, site, ends, span, log)
+    check_optics(fabric, pieces.wires, piece_ends, log)
     _refuse_set_models(fabric, rows)
-    return recognise_devices(_with_rails(fabric)), ListedCables(pieces.wires, piece_ends, ends[owners])
+    sides = {row: record.side for row, record in zip(rows.tolist(), site.devices, strict=True) if record.side}
+    return recognise_devices(_with_rails(fabric)), ListedCables(pieces.wires, piece_ends, ends[owners], sides)
 
 
 def _read(fabric: Shaped, log: Log) -> Cabling:
@@ -71,7 +74,9 @@ def _read(fabric: Shaped, log: Log) -> Cabling:
             with found.recovering():
                 cabling.devices += read_devices(read_table(Path(tables.devices), DEVICE_COLUMNS), found)
             with found.recovering():
-                cabling.wires += read_cabling(read_sheets(Path(tables.links)), tables.links, {}, found).wires
+                links = read_cabling(read_sheets(Path(tables.links)), tables.links, {}, found)
+                cabling.wires += links.wires
+                cabling.accounts += links.accounts
         except Unreadable as failure:
             found.add(error(failure.code, str(failure), tables.span))
     for diagnostic in found.diagnostics:

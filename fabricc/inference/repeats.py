@@ -1,0 +1,142 @@
+"""A link may be listed from both its ends, or in several tables that each know part of it.
+
+Two rows with the same ends merge if they agree wherever both say something: `C1, 3 m` and `C1, blue` give
+`C1, 3 m, blue`. `C1, 3 m` and `C3, 10 m` do not. The first then stands, and the second is set apart with a warning.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from fabricc.diagnostics import Diagnostic, Label, Log, error, warning, words
+from fabricc.inference.installation import Installation
+from fabricc.inputs.cabling.records import Cabling, Cord, Equipment, Wire
+from fabricc.inputs.sheet import Table
+
+DISAGREES = "at odds with an earlier row"
+_MOST_REPORTED = 10
+_STATED = ("gbps", "network", "protocol", "rail", "plane", "cable")
+_SPOKEN = {"gbps": "speed", "cable": "cable ID", "length_m": "length", "route_m": "route", "length_source": "source"}
+_SLACK = 0.006  # metres, since a build's tables round to the centimetre
+
+
+class _Difference(NamedTuple):
+    what: str
+    first: object
+    second: object
+    of_an_end: bool = False  # and in a column of the site's own, which could be part of the port's name
+
+
+def distinct_links(devices: list[Equipment], cabling: Cabling, index: dict[Equipment, int], log: Log) -> Installation:
+    site = Installation(devices, [], [])
+    accounts = {account.table: account for account in cabling.accounts}
+    known: dict[tuple[int, str, int, str], int] = {}
+    fold = cache(str.casefold)
+    disagreements = []
+    for wire in cabling.wires:
+        ends = (index[wire.a], fold(wire.a_port), index[wire.b], fold(wire.b_port))
+        if (backwards := ends[2:] + ends[:2]) in known:
+            wire = wire.reversed()
+            ends = backwards
+        link = known.setdefault(ends, len(site.wires))
+        if link == len(site.wires):
+            site.wires.append(wire)
+            site.ends.append((ends[0], ends[2]))
+            continue
+        first = site.wires[link]
+        account = accounts.get(wire.origin) if isinstance(wire.origin, Table) else None
+        if account and (differences := _differences(first, wire)):
+            disagreements.append((first, wire, differences))
+            account.set_apart_again += wire.row in account.set_apart
+            account.set_apart[wire.row] = DISAGREES
+            continue
+        site.wires[link] = _merged(first, wire)
+        if account:
+            account.merged += 1
+    disagreements.sort(key=lambda found: not _may_be_two_links(*found))
+    for first, second, differences in disagreements[:_MOST_REPORTED]:
+        log.add(_report(first, second, differences))
+    if (more := len(disagreements) - _MOST_REPORTED) > 0:
+        message = f"{words.subject(more, 'more row', 'disagree')} with an earlier row of the same link"
+        log.add(warning("sheet", message, disagreements[_MOST_REPORTED][1].span()))
+    return site
+
+
+def filled(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:
+    """The first record's fields, and the second's where the first says nothing."""
+    return [ours or (ours if theirs is None else theirs) for ours, theirs in zip(first, second, strict=True)]
+
+
+def _merged(first: Wire, second: Wire) -> Wire:
+    remarks = first.remarks
+    if second.remarks:
+        said = {remark.title.casefold() for remark in remarks}
+        remarks += tuple(remark for remark in second.remarks if remark.title.casefold() not in said)
+    return Wire(
+        first.a,
+        first.a_port,
+        first.b,
+        first.b_port,
+        first.gbps or second.gbps,
+        first.network or second.network,
+        first.protocol or second.protocol,
+        first.rail or second.rail,
+        first.plane or second.plane,
+        first.cable or second.cable,
+        first.cord if not any(second.cord) else Cord._make(filled(first.cord, second.cord)),
+        first.origin,
+        first.row,
+        remarks,
+        first.turned,
+    )
+
+
+def _differences(first: Wire, second: Wire) -> list[_Difference]:
+    found = []
+    for name in _STATED:
+        ours = getattr(first, name)
+        theirs = getattr(second, name)
+        if theirs and ours != theirs and _differ(ours, theirs):
+            found.append(_Difference(_SPOKEN.get(name, name), ours, theirs))
+    if any(first.cord) and any(second.cord):
+        for name, ours, theirs in zip(Cord._fields, first.cord, second.cord, strict=True):
+            if _differ(ours, theirs):
+                found.append(_Difference(_SPOKEN.get(name, name), ours, theirs))
+    if first.remarks:
+        said = {remark.title.casefold(): remark.text for remark in first.remarks}
+        for remark in second.remarks:
+            if _differ(ours := said.get(remark.title.casefold()), remark.text):
+                found.append(_Difference(f"`{remark.title}`", ours, remark.text, bool(remark.end)))
+    return found
+
+
+def _differ(ours: Any, theirs: Any) -> bool:
+    if not ours or not theirs:
+        return False
+    return bool(ours.casefold() != theirs.casefold() if isinstance(ours, str) else abs(ours - theirs) > _SLACK)
+
+
+def _may_be_two_links(first: Wire, second: Wire, differences: list[_Difference]) -> bool:
+    return first.origin is second.origin and any(difference.of_an_end for difference in differences)
+
+
+def _report(first: Wire, second: Wire, differences: list[_Difference]) -> Diagnostic:
+    rows = [f"{wire.place} ({wire.cable})" if wire.cable else wire.place for wire in (first, second)]
+    link = f"{first.a.name} port {first.a_port} to {first.b.name} port {first.b_port}"
+    subjects = words.listed(difference.what for difference in differences)
+    message = f"{rows[0]} and {rows[1]} both join {link}, but differ in {subjects}"
+    examples = [
+        f"{each.what}: {_spelt(each.what, each.first)}, and {_spelt(each.what, each.second)}" for each in differences
+    ]
+    earlier = first.span()
+    related = [Label(earlier, "the earlier row")] if earlier else []
+    if _may_be_two_links(first, second, differences):
+        way_out = "if such a column is part of the port's name, give it as `--column a_slot=…` and `--column b_slot=…`"
+        return error("sheet", message, second.span(), help=way_out, related=related, examples=examples)
+    way_out = "the earlier row is used, and this one is set apart; correct or delete one of them"
+    return warning("sheet", message, second.span(), help=way_out, related=related, examples=examples)
+
+
+def _spelt(what: str, value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)[:60]
+    return words.speed(value) if what == "speed" else f"{words.number(value)} m"
