@@ -28,8 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="CAPTURE",
-        help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a topology file, a node-name map, or a folder of these; "
-        "DEVICE=FILE says whose LLDP table a file is",
+        help="output of ibnetdiscover, iblinkinfo, ibdiagnet or LLDP, a topology file, a node-name map, "
+        "or a folder of these; DEVICE=FILE says whose LLDP table a file is",
     )
     parser.add_argument("--network", action="append", metavar="A,B", help="verify only these networks (default: all)")
     parser.add_argument("--ignore-speed", action="store_true", help="do not compare speeds, as for a simulator")

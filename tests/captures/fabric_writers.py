@@ -99,7 +99,9 @@ def air(links, chance):
         {"format": "JSON", "title": "lab", "content": content},
         {"format": "DOT", "content": ptm(links, chance)},
     ]
-    return json.dumps(chance.choice(exports), indent=chance.choice([None, 2, "\t"]), sort_keys=chance.random() < 0.5)
+    return chance.choice(["", "$ cat topology.json\n"]) + json.dumps(
+        chance.choice(exports), indent=chance.choice([None, 2, "\t"]), sort_keys=chance.random() < 0.5
+    )
 
 
 def ibdm(links, chance):

@@ -9,7 +9,7 @@ from fabricc.diagnostics import Source, Unreadable
 from fabricc.inputs.topologies.records import End, Topology
 
 LOOSE_ENDS = ("unconnected", "outbound", "exit")
-_START = re.compile(r'\s*\{\s*"')
+_START = re.compile(r'^[ \t]*(\{)\s{0,200}"', re.MULTILINE)  # a prompt may come first
 _SIGN = re.compile(r'"nodes"\s*:\s*\{|"links"\s*:\s*\[\s*\[|"format"\s*:\s*"(?:JSON|DOT)"')
 _LINKS = re.compile(r'"links"\s*:\s*\[')
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|\[')
@@ -27,7 +27,7 @@ def kind_of_node(attributes: Mapping[str, object]) -> str:
 
 
 def is_one(head: str) -> bool:
-    return bool(_START.match(head) and _SIGN.search(head))
+    return bool(_SIGN.search(head) and _START.search(head))
 
 
 def read(source: Source) -> Topology | None:
@@ -61,12 +61,17 @@ def _parse(source: Source) -> dict[str, object]:
             raise Unreadable(f"{source.name} has `links` twice; join the two lists")
         return dict(pairs)
 
+    start = _START.search(source.text)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
+    document: dict[str, object]
     try:
-        document: dict[str, object] = json.loads(source.text, object_pairs_hook=without_repeats)
+        document, end = decoder.raw_decode(source.text, start.start(1) if start else 0)
     except json.JSONDecodeError as failure:
         raise Unreadable(f"{source.name}:{failure.lineno}: the JSON is damaged: {failure.msg.lower()}") from None
     except (RecursionError, ValueError):
         raise Unreadable(f"{source.name} is nested too deeply, or holds a number that is too long") from None
+    if _SIGN.search(source.text, end):
+        raise Unreadable(f"{source.name} holds more than one topology; give each in a file of its own")
     return document
 
 
