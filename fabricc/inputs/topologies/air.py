@@ -63,7 +63,6 @@ def _parse(source: Source) -> dict[str, object]:
 
     start = _START.search(source.text)
     decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
-    document: dict[str, object]
     try:
         document, end = decoder.raw_decode(source.text, start.start(1) if start else 0)
     except json.JSONDecodeError as failure:
@@ -72,7 +71,7 @@ def _parse(source: Source) -> dict[str, object]:
         raise Unreadable(f"{source.name} is nested too deeply, or holds a number that is too long") from None
     if _SIGN.search(source.text, end):
         raise Unreadable(f"{source.name} holds more than one topology; give each in a file of its own")
-    return document
+    return dict(document)
 
 
 def _end(end: object) -> End:
