@@ -6,9 +6,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fabricc.analysis.memo import once
+from fabricc.analysis.port_directories import port_directory, rows_of_model
 from fabricc.diagnostics import words
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
+from fabricc.names.devices import DeviceDirectory
+from fabricc.names.ports import parent_port
 
 _MOST_TO_SEARCH = 20_000
 
@@ -28,15 +31,17 @@ class NotFound(LookupError):
 
 def look_up(fabric: Fabric, text: str) -> Found:
     """A device by its name or its place in the design, `DEVICE:PORT` by any name of the port, or a cable ID."""
-    links, key = fabric.links, text.strip().lower()
-    if (device := _device(fabric, key)) is not None:
-        return Found("device", device, np.flatnonzero((links.a_device == device) | (links.b_device == device)))
+    key = text.strip().lower()
+    if (device := _directory(fabric).exactly(key)) is not None:
+        return _whole_device(fabric, device)
     for split in re.finditer(r":| port ", key):
         if (device := _device(fabric, key[: split.start()])) is not None:
             return _port(fabric, device, key[split.end() :].strip())
     ids = [cable.lower() for cable in fabric.cable_ids]
     if key in ids:
         return Found("cable", ids.index(key), fabric.legs.link[fabric.legs.cable == ids.index(key)])
+    if (device := _device(fabric, key)) is not None:  # after the cables, whose IDs may look like names with a domain
+        return _whole_device(fabric, device)
     known = [
         *fabric.names[:_MOST_TO_SEARCH],
         *[cable for cable in fabric.cable_ids if cable[:3].lower() == key[:3]][:_MOST_TO_SEARCH],
@@ -46,27 +51,41 @@ def look_up(fabric: Fabric, text: str) -> Found:
 
 
 @once
-def _names(fabric: Fabric) -> dict[str, int]:
-    return {name.lower(): device for device, name in enumerate(fabric.names)}
+def _directory(fabric: Fabric) -> DeviceDirectory:
+    return DeviceDirectory(dict(enumerate(fabric.names)))
 
 
 def _device(fabric: Fabric, key: str) -> int | None:
-    if key in _names(fabric) or not key.endswith("]"):
-        return _names(fabric).get(key)
-    return next((device for device, place in enumerate(fabric.identities) if place.lower() == key), None)
+    fitting = _directory(fabric).find(key)
+    if len(fitting) > 1:
+        raise NotFound(f"`{key}` could be {words.listed((fabric.names[device] for device in fitting), 'or', most=6)}")
+    if fitting:
+        return fitting[0]
+    if key.endswith("]"):
+        return next((device for device, place in enumerate(fabric.identities) if place.lower() == key), None)
+    return None
+
+
+def _whole_device(fabric: Fabric, device: int) -> Found:
+    return Found(
+        "device", device, np.flatnonzero((fabric.links.a_device == device) | (fabric.links.b_device == device))
+    )
 
 
 def _port(fabric: Fabric, device: int, key: str) -> Found:
-    links, ports = fabric.links, fabric.ports
-    modes = [mode for mode in ports.modes if mode.model == fabric.devices.model[device]]
-    own = [port for mode in modes for port in range(mode.start, mode.start + mode.size)]
+    links, ports, model = fabric.links, fabric.ports, int(fabric.devices.model[device])
     at_a, at_b = links.a_device == device, links.b_device == device
     used = {*links.a_port[at_a].tolist(), *links.b_port[at_b].tolist()}
+    directory = port_directory(fabric, model)
+    named = directory.find(key) or directory.find(parent_port(key))
+    fitting = [port for port in named if port in used] or named[:1]
+    if len(fitting) > 1:
+        labels = words.listed((ports.label[port] for port in fitting), "or")
+        raise NotFound(f"`{key}` of {fabric.names[device]} could be port {labels}")
+    if fitting:
+        at_port = (at_a & (links.a_port == fitting[0])) | (at_b & (links.b_port == fitting[0]))
+        return Found("port", device, np.flatnonzero(at_port), fitting[0])
+    own = rows_of_model(fabric, model)
     usual = [port for port in own if port in used or ports.split[port] == ports.mode_of(port).group.split[0]]
-    for names in (ports.label, ports.os_name, ports.rdma_name):
-        if key and (named := [port for port in own if names[port].lower() == key]):
-            port = next((port for port in named if port in used), named[0])
-            at_port = (at_a & (links.a_port == port)) | (at_b & (links.b_port == port))
-            return Found("port", device, np.flatnonzero(at_port), port)
     there = words.listed((ports.label[port] for port in usual), most=16)
     raise NotFound(f"{fabric.names[device]} has no port `{key}`; it has {there}")

@@ -22,7 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="FILE",
-        help="a capture, topology file, NDT file, cable sheet (CSV or xlsx) or build folder; several make one fabric",
+        help="a capture, topology file, NDT file, cable sheet (CSV or xlsx) or build folder; several make one fabric; "
+        "DEVICE=FILE says whose LLDP table a file is",
     )
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="where to write the design")
     parser.add_argument(

@@ -1,18 +1,19 @@
 """A capture's chips and adapters as devices and ports."""
 
-import re
 from collections import Counter, defaultdict
-from pathlib import PurePath
 from typing import NamedTuple
 
 from fabricc.diagnostics import Log, note, words
+from fabricc.field.adopt.heard import heard_cables
 from fabricc.field.adopt.names import adapter_port, chip
 from fabricc.inference.identity import unused
 from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.captures import Capture, Seen
+from fabricc.inputs.captures.lldp_ports import is_report
+from fabricc.names.files import name_from_file
+from fabricc.names.ports import is_mac
 
 _KINDS = {"switch": "switch", "router": "node", "adapter": "node", "unknown": ""}
-_MAC = re.compile(r"(?:[0-9a-f]{2,4}[:.-]){2,5}[0-9a-f]{2,4}|\d+", re.IGNORECASE)
 
 
 class _Devices(NamedTuple):
@@ -34,14 +35,14 @@ def _devices(capture: Capture) -> _Devices:
     for index, node in enumerate(capture.nodes):
         boxes[node.box if node.box >= 0 else index].append(index)
     names = {box: _stated_name([capture.nodes[index] for index in members]) for box, members in boxes.items()}
-    uses = Counter(name.casefold() for name in names.values())
-    taken = {name for name, count in uses.items() if count == 1}
+    # A host's InfiniBand adapters and its LLDP agent are two boxes, but one device.
+    uses = Counter((name.casefold(), capture.nodes[box].protocol) for box, name in names.items())
+    taken = {name for (name, _), count in uses.items() if count == 1}
     records, parts, nameless = found = _Devices({}, {}, [])
     for box, members in boxes.items():
         first, name = min((capture.nodes[index] for index in members), key=lambda node: node.guid), names[box]
-        if not name or uses[name.casefold()] > 1:
-            guid = first.system_guid or first.guid
-            name = unused(f"{name or first.kind}-{f'{guid:016x}' if guid else box + 1}", taken)
+        if not name or uses[name.casefold(), first.protocol] > 1:
+            name = unused(f"{name or first.kind}-{_address(first) or box + 1}", taken)
             nameless.append(name)
         parts |= _parts(capture, members)
         for index in members:
@@ -58,26 +59,37 @@ def _devices(capture: Capture) -> _Devices:
 def from_capture(capture: Capture, log: Log) -> Cabling:
     records, parts, nameless = _devices(capture)
     if nameless:
-        message = f"{words.subject(len(nameless), 'device', 'are')} named by GUID, for want of a unique name"
+        devices = words.subject(len(nameless), "device", "are")
+        message = f"{devices} named by GUID, MAC address or number, for want of a unique name"
         way_out = "rename them in both tables, or import a node-name map with the capture"
         log.add(note("asbuilt", message, examples=nameless[: words.EXAMPLES], help=way_out))
 
     def port(index: int, number: str) -> str:
         return adapter_port(parts[index], number) if capture.nodes[index].kind == "adapter" and parts[index] else number
 
+    links = [link for link in capture.links if not is_report(capture, link)]
+    if reports := [link for link in capture.links if is_report(capture, link)]:
+        links += heard_cables(capture, reports, [records[index].name for index in range(len(records))], log)
     wires = []
-    for link in capture.links:
-        described = link.b_port_description
-        far = described if _MAC.fullmatch(link.b_port) and re.fullmatch(r"\S*\d", described) else link.b_port
-        ends = (records[link.a], port(link.a, link.a_port), records[link.b], port(link.b, far))
+    for link in links:
+        ends = (records[link.a], port(link.a, link.a_port), records[link.b], port(link.b, link.b_port))
         wires.append(Wire(*ends, link.gbps, protocol=capture.nodes[link.a].protocol))
     if any(wire.protocol == "infiniband" for wire in wires):  # one capture is one subnet, however much is missing
         wires = [wire._replace(network="compute") if wire.protocol == "infiniband" else wire for wire in wires]
-    return Cabling(wires, list(records.values()))
+    # Who is only heard, on links that are left out, is left out with them.
+    linked = {node for link in links for node in (link.a, link.b)}
+    kept = (n for n in records if n in linked or capture.nodes[n].surveyed or capture.nodes[n].kind != "unknown")
+    return Cabling(wires, [records[index] for index in kept])
 
 
 def _stated_name(nodes: list[Seen]) -> str:
-    return next((name for node in nodes if (name := node.name or PurePath(node.file).stem)), "")
+    return next((name for node in nodes if (name := node.name or name_from_file(node.file))), "")
+
+
+def _address(node: Seen) -> str:
+    if guid := node.system_guid or node.guid:
+        return f"{guid:016x}"
+    return "".join(filter(str.isalnum, node.description.lower())) if is_mac(node.description) else ""
 
 
 def _guid(node: Seen) -> str:

@@ -10,11 +10,13 @@ from fabricc.diagnostics import Fault, Log, Source, Unreadable, decode, limits, 
 from fabricc.field.adopt.captured import from_capture
 from fabricc.field.adopt.exported import build_beside, is_own_workbook, read_build, read_own_workbook
 from fabricc.field.adopt.names import separate_adapters
+from fabricc.field.adopt.spellings import with_one_spelling
 from fabricc.inputs.cabling.headings import ENDS, cable_table, nearest_header
 from fabricc.inputs.cabling.records import Cabling, Equipment, Wire
 from fabricc.inputs.cabling.tables import DEVICE_COLUMNS, no_header, read_cabling
 from fabricc.inputs.cabling.topo import is_topo, read_topo
 from fabricc.inputs.captures import Capture, capture_of, read_captures
+from fabricc.inputs.captures.files import owner_and_file
 from fabricc.inputs.sheet import HEADER_ROWS, Sheet, find_table, is_workbook, sheets_of
 from fabricc.inputs.sheet.delimited import csv_sheet
 from fabricc.inputs.topologies import Topology, topology_of
@@ -35,7 +37,9 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
     builds = set()
     for path in dict.fromkeys(paths):
         with log.recovering():
-            if (folder := build_beside(path)) is not None and not columns:
+            if owner_and_file(path)[0]:
+                captures[path] = None
+            elif (folder := build_beside(path)) is not None and not columns:
                 if folder not in builds:
                     found.append(read_build(folder, log))
                 builds.add(folder)
@@ -62,7 +66,8 @@ def read_files(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> C
         for remark in capture.notes:
             log.add(note("asbuilt", remark))
         found.append(from_capture(capture, log))
-    return Cabling.joined(found)
+    whole = Cabling.joined(found)
+    return whole if len(found) == len(builds) == 1 else with_one_spelling(whole, log)  # a build's names are exact
 
 
 def _from_topology(topology: Topology, log: Log) -> Cabling:

@@ -92,7 +92,7 @@ def _listed(fabric: Fabric, paths: Sequence[Path], log: Log) -> Iterator[Observe
     by_number = Seen("switch", "")
 
     def find(name: str, port: str) -> End | None:
-        device = names.device(Seen("unknown", name, name=name))
+        device = names.named(name)
         if device == NOWHERE:
             return None
         for way in (by_name, by_number):
@@ -105,3 +105,5 @@ def _listed(fabric: Fabric, paths: Sequence[Path], log: Log) -> Iterator[Observe
         b = find(wire.b.name, wire.b_port)
         text = f"{wire.place}: {wire.a.name} port {wire.a_port} to {wire.b.name} port {wire.b_port}"
         yield ObservedLink((a, b) if a and b else (), text, wire.cable)
+    for remark in names.notes():
+        log.add(note("not-locked", remark))

@@ -1,8 +1,8 @@
 """Places the ends that a capture does not name, where the design leaves only one thing that they can sensibly be."""
 
-from fabricc.field.matching.names import same_host
 from fabricc.field.matching.plan import NOWHERE
 from fabricc.field.matching.state import Doubt, Matching
+from fabricc.names.devices import same_host
 
 _LONGEST_CHAIN = 64
 

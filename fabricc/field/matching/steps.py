@@ -1,6 +1,6 @@
 """The steps of matching, from what is certain to what is only inferred."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from fabricc.field.adopt.captured import adopted_names
 from fabricc.field.matching.infer_ends import infer_ends
@@ -10,8 +10,9 @@ from fabricc.field.matching.numbering import settle_numbering
 from fabricc.field.matching.plan import NOWHERE, Plan
 from fabricc.field.matching.ports import PortFinder, port_name
 from fabricc.field.matching.state import Matching
-from fabricc.inputs.captures import Capture
+from fabricc.inputs.captures import Capture, SeenLink
 from fabricc.ir.fabric import Fabric
+from fabricc.names.ports import advertised_port, names_one_socket
 
 
 def match(fabric: Fabric, capture: Capture) -> Matching:
@@ -20,13 +21,15 @@ def match(fabric: Fabric, capture: Capture) -> Matching:
     matching = Matching(plan, capture, [], [], [], [])
     _find_devices(matching)
     finder = PortFinder(plan)
+    heard = Counter((link.b, link.b_port) for link in capture.links if nodes[link.b].kind == "unknown")
     for link in capture.links:
-        for node, port, description in ((link.a, link.a_port, ""), (link.b, link.b_port, link.b_port_description)):
-            device, name = matching.device[node], port_name(nodes[node], port, description)
-            number = port if nodes[node].kind == "adapter" else ""  # an imported adapter with no name goes by this
-            matching.node.append(node)
-            matching.name.append(name)
-            matching.end.append(NOWHERE if device == NOWHERE else finder.end(device, nodes[node], name or number))
+        near, far = [port_name(nodes[link.a], link.a_port)], [port_name(nodes[link.b], link.b_port)]
+        if nodes[link.a].kind == "unknown" and not nodes[link.a].stated:
+            is_imported = matching.device[link.b] != NOWHERE and fabric.role_of(matching.device[link.b]).imported
+            near = near if names_one_socket(link.a_port) else ["", *near]
+            far = _far_names(link, is_imported, heard[link.b, link.b_port] == 1)
+        _add_side(matching, finder, link.a, near, link.a_port)
+        _add_side(matching, finder, link.b, far, link.b_port)
     recognise(matching, finder)
     settle_numbering(matching)
     infer_ends(matching)
@@ -34,6 +37,30 @@ def match(fabric: Fabric, capture: Capture) -> Matching:
         if (device := matching.device[node]) != NOWHERE:
             matching.dark.add(finder.end(device, nodes[node], port_name(nodes[node], port)))
     return matching
+
+
+def _far_names(link: SeenLink, is_imported: bool, is_heard_once: bool) -> list[str]:
+    """What an LLDP neighbour's port goes by, which may be nothing; and then what else a design may call it."""
+    advertised = advertised_port(link.b_port, link.b_port_description)
+    own = link.b_own_port if names_one_socket(link.b_own_port) else ""
+    names = [own or advertised, advertised]
+    if is_heard_once and (is_imported or not link.b_port.isdigit()):  # an index is not the number on the faceplate
+        names.append(link.b_port)
+    if not names[0] and not link.b_port_description.isdigit():
+        names.append(link.b_port_description)
+    return [name.casefold() for name in names]
+
+
+def _add_side(matching: Matching, finder: PortFinder, index: int, names: list[str], printed: str) -> None:
+    node, device, end = matching.capture.nodes[index], matching.device[index], NOWHERE
+    if node.kind == "adapter" and not names[0]:
+        names = ["", printed]  # an imported adapter with no name goes by its number
+    for name in names if device != NOWHERE else ():
+        if (end := finder.end(device, node, name)) != NOWHERE:
+            break
+    matching.node.append(index)
+    matching.name.append(names[0])
+    matching.end.append(end)
 
 
 def _find_devices(matching: Matching) -> None:
@@ -44,9 +71,10 @@ def _find_devices(matching: Matching) -> None:
             boxes_called[node.kind, node.name.casefold()].append(index)
     matching.namesakes = {box for boxes in boxes_called.values() if len(boxes) > 1 for box in boxes}
     of_box = {box: names.device(nodes[box]) for box in {node.box for node in nodes} - matching.namesakes}
+    matching.notes += names.notes()
     matching.device = [of_box.get(node.box, NOWHERE) for node in nodes]
     if matching.plan.fabric.design.asbuilt:
         # Importing makes a device of each chip of a director, and names what has no name after its GUID.
         for index, name in enumerate(adopted_names(matching.capture)):
-            if matching.device[index] == NOWHERE and (nodes[index].guid or nodes[index].file):
+            if matching.device[index] == NOWHERE and (nodes[index].guid or not nodes[index].name):
                 matching.device[index] = names.exactly(name)

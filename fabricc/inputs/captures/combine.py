@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Mapping, Sequence
 
 from fabricc.inputs.captures.descriptions import describe, group_into_boxes, is_aggregation_node, rename
+from fabricc.inputs.captures.lldp_devices import identify_systems
+from fabricc.inputs.captures.lldp_ports import drop_echoes, pair_ends, reduce_to_sockets
 from fabricc.inputs.captures.planes import fold_planes
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
 
@@ -14,6 +16,11 @@ def combine(parts: Sequence[Capture], names: Mapping[int, str]) -> Capture:
     for part in parts:
         whole.notes += part.notes
         _merge(whole, part, known, told if len(parts) > 1 else None)
+    if "lldp" in whole.formats:
+        reduce_to_sockets(whole)
+        identify_systems(whole)
+        drop_echoes(whole)
+        pair_ends(whole)
     for node in whole.nodes:
         if node.kind != "unknown":
             describe(node)
@@ -38,17 +45,18 @@ def _merge(whole: Capture, part: Capture, known: dict[Hashable, int], told: set[
             nodes.append(node)
         else:
             nodes[place[index]].surveyed |= node.surveyed
-    for a, a_port, b, b_port, gbps, lanes, active, description in part.links:
+            nodes[place[index]].may_be_cut |= node.may_be_cut
+    for a, a_port, b, b_port, gbps, lanes, active, description, chassis, _ in part.links:
         a, b = place[a], place[b]
         if a < 0 or b < 0:
             continue
         if nodes[b].kind == "adapter" and nodes[a].kind != "adapter":
             a, a_port, b, b_port = b, b_port, a, a_port
-        if told is not None:
-            if (a, a_port, b, b_port) in told or (nodes[a].kind != "unknown" and (b, b_port, a, a_port) in told):
+        if told is not None and (nodes[a].kind != "unknown" or nodes[a].stated):  # LLDP's repeats are dropped later
+            if (a, a_port, b, b_port) in told or (b, b_port, a, a_port) in told:
                 continue
             told.add((a, a_port, b, b_port))
-        whole.links.append(SeenLink(a, a_port, b, b_port, gbps, lanes, active, description))
+        whole.links.append(SeenLink(a, a_port, b, b_port, gbps, lanes, active, description, chassis))
     whole.dark += [(place[node], port) for node, port in part.dark if place[node] >= 0]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 
 from fabricc.inputs.captures.records import Seen, SeenLink
+from fabricc.names.devices import is_nobody
 
 _MANAGED = re.compile(r"MF\d+;([^:]*)(?::([^/]*)(?:/(.*))?)?")
 _CHASSIS_GUID = re.compile(r"(.*) GUID=(0x[0-9a-fA-F]+)(?: (\S+))?")
@@ -11,7 +12,6 @@ _CHIP = re.compile(r"([\w.-]+)(?::([\w-]+))?[ /]((?:[LS]\d+/)?U\d+|[LS]\d{3}[AB]
 _HOST = r"[^\W_][\w.-]*"
 _NAME = re.compile(_HOST)
 _ADAPTER = re.compile(rf"(?:({_HOST})|\(none\)|@)?\s*(?<!\S)(?:((?i:hca)-\d+|[a-z]+\d*_\d+)(?:\s.*)?|([a-z][\w.:-]*))")
-_NOBODY = re.compile(r"localhost(\..*)?", re.IGNORECASE)
 
 
 def is_aggregation_node(node: Seen) -> bool:
@@ -34,7 +34,7 @@ def describe(node: Seen) -> None:
     elif found := _CHASSIS_GUID.fullmatch(text):
         model, part = found[1], found[3] or ""
         node.system_guid = int(found[2], 16)
-    node.name, node.part, node.model = "" if _NOBODY.fullmatch(name) else name, part, model
+    node.name, node.part, node.model = "" if is_nobody(name) else name, part, model
 
 
 def rename(node: Seen, text: str) -> None:
@@ -51,8 +51,9 @@ def group_into_boxes(nodes: list[Seen], links: list[SeenLink]) -> None:
     claims: set[Hashable] = set()
     shared: set[str] = set()
     for index, node in enumerate(nodes):
-        if node.name and (node.part or node.kind == "switch"):
-            claim = (node.name.casefold(), node.part, port_of.get(index) if node.kind == "adapter" else None)
+        if node.name and (node.part or node.kind in ("switch", "unknown")):
+            port = port_of.get(index) if node.kind == "adapter" else None
+            claim = (node.protocol, node.name.casefold(), node.part, port)
             if claim in claims:
                 shared.add(node.name.casefold())
             claims.add(claim)

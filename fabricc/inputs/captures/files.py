@@ -5,6 +5,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from fabricc.diagnostics import Source, Unreadable, decode, limits, read_bytes, words
@@ -99,13 +100,22 @@ def _starts_like_a_capture(source: Source) -> bool:
     return has_sign or name_map.is_one(start.text) or lldp.read(start) is not None
 
 
+def owner_and_file(path: Path) -> tuple[str, Path]:
+    """The two parts of `DEVICE=FILE`. There is no owner if a file has that very name."""
+    owner, _, rest = str(path).partition("=")
+    with suppress(OSError):  # reading it will say what is wrong
+        if owner and rest and not path.exists():
+            return owner, Path(rest)
+    return "", path
+
+
 def _files(paths: Iterable[Path]) -> Iterator[tuple[str, Path, bool]]:
     """Each file, whose it is said to be, and whether it was named rather than found in a folder."""
     for path in paths:
-        owner, equals, rest = str(path).partition("=")
         try:
-            if equals and rest and not path.exists():
-                yield owner, Path(rest), True
+            owner, file = owner_and_file(path)
+            if owner:
+                yield owner, file, True
             elif path.is_dir():
                 inside = sorted(file for file in path.rglob("[!.]*") if file.is_file())
                 if not inside:

@@ -8,6 +8,8 @@ from fabricc.diagnostics import Source, Unreadable, words
 from fabricc.inputs.captures import lldp_json, lldp_text
 from fabricc.inputs.captures.neighbour import Neighbour
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
+from fabricc.names.devices import NARROWEST_COLUMN, is_marked_as_cut, is_nobody
+from fabricc.names.ports import is_mac
 
 _HOST = r"[A-Za-z0-9][\w.-]{0,252}"
 _PREFIX = re.compile(rf"({_HOST})(?::| +\|)(?: |$)")  # pdsh, clush
@@ -31,7 +33,7 @@ class _Section(NamedTuple):
 
 
 def read(source: Source, owner: str = "") -> Capture | None:
-    """None if the file holds no LLDP table. `owner` is the system that printed it, where the file does not say."""
+    """None if the file holds no LLDP table. `owner` is the system that printed it, unless the file names several."""
     capture = Capture(("lldp",))
     known: dict[str, int] = {}
     unknown: list[str] = []  # systems that printed something else
@@ -42,10 +44,12 @@ def read(source: Source, owner: str = "") -> Capture | None:
             capture.nodes.append(Seen("unknown", description, name=name))
         return index
 
+    speakers = set()
     for text, title, titled_file, whole in _sections(source):
         faults: list[str] = []
         tables = lldp_json.read(source.name, text, faults)
-        if tables is None and (table := lldp_text.read(text, faults)) is not None:
+        is_text = tables is None
+        if is_text and (table := lldp_text.read(text, faults)) is not None:
             tables = {lldp_text.own_name(text): table}
         if tables is None and title and len(text.strip().split("\n")) > 1 and not lldp_text.own_name(text):
             unknown.append(title)
@@ -53,18 +57,24 @@ def read(source: Source, owner: str = "") -> Capture | None:
             more = f" (and {words.count(len(faults) - 1, 'more fault')})" if len(faults) > 1 else ""
             capture.notes.append(f"{source.name}{f', from {title}' if title else ''}: {faults[0]}{more}")
         for name, neighbours in (tables or {}).items():
-            name = name or title or owner
+            name = next((said for said in (name, title) if said and not is_nobody(said)), owner)
             file = "" if name else titled_file or source.name
             here = node(name, name or file)
+            speakers.add(here)
             capture.nodes[here].file = file
             capture.nodes[here].surveyed |= whole and not faults
+            widest = max([NARROWEST_COLUMN, *(len(each.system) for each in neighbours)])
             for each in neighbours:
                 if each.local and (each.system or each.chassis or each.port):
-                    nameless = each.system.casefold().partition(".")[0] == "localhost"
-                    system = "" if nameless else each.system
+                    system = "" if is_nobody(each.system) or is_mac(each.system) else each.system
                     there = node(system, system or each.chassis or f"{each.system} {each.port}".strip())
-                    gbps = _gbps(each)
-                    capture.links.append(SeenLink(here, each.local, there, each.port, gbps, 0, True, each.description))
+                    fills_column = is_text and len(system) == widest
+                    capture.nodes[there].may_be_cut |= fills_column or is_marked_as_cut(system)
+                    link = SeenLink(here, each.local, there, each.port, _gbps(each), 0, True, each.description)
+                    capture.links.append(link._replace(b_chassis=_chassis(each)))
+    if owner and len(speakers) == 1:  # the user knows better than a prompt such as `switch#`
+        speaker = capture.nodes[speakers.pop()]
+        speaker.name, speaker.description, speaker.file = owner, owner, ""
     if capture.notes and not capture.links:
         raise Unreadable(capture.notes[0])
     if unread := [title for title in dict.fromkeys(unknown) if not _has_table(capture, known.get(title.casefold()))]:
@@ -74,6 +84,14 @@ def read(source: Source, owner: str = "") -> Capture | None:
 
 def _has_table(capture: Capture, node: int | None) -> bool:
     return node is not None and capture.nodes[node].surveyed
+
+
+def _chassis(neighbour: Neighbour) -> str:
+    """The same however a system punctuates a MAC address. Empty if it is cut short."""
+    chassis = neighbour.chassis.casefold()
+    if is_marked_as_cut(chassis):
+        return ""
+    return re.sub(r"[-:. ]", "", chassis) if is_mac(chassis) else chassis
 
 
 def _gbps(neighbour: Neighbour) -> float:

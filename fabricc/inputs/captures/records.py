@@ -23,6 +23,7 @@ class Seen:
     surveyed: bool = False  # all its links are listed, so a port with none is dark
     file: str = ""  # of an LLDP table that does not say whose it is
     stated: bool = False  # it is from a topology file, where even a port that is a bare number is a name
+    may_be_cut: bool = False  # its name fills a table's column, or is marked as cut short
 
     @property
     def is_in_a_slot(self) -> bool:
@@ -49,6 +50,8 @@ class SeenLink(NamedTuple):
     lanes: int = 0
     active: bool = True  # false for a link that is up but that no subnet manager has brought into service
     b_port_description: str = ""
+    b_chassis: str = ""  # LLDP's chassis ID
+    b_own_port: str = ""  # what end b's own LLDP table calls the port, if it has this link too
 
 
 @dataclass

@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Collection, Iterable
 
 from fabricc.design.design import Design
 from fabricc.design.hardware import Cage, Kind, Model, PortGroup
@@ -14,46 +13,41 @@ from fabricc.inference.installation import Installation, shape
 from fabricc.inference.known_models import MANAGEMENT_PORT, UNKNOWN, KnownModels
 from fabricc.inputs.cabling.records import Equipment
 from fabricc.ir.ports import Ports
+from fabricc.names.port_directory import KnownPort, PortDirectory
+from fabricc.names.ports import port_key
 
 _KINDS: dict[str, Kind] = {"switch": "switch", "pdu": "pdu", "panel": "panel", "external": "external"}
-
-
-@lru_cache(maxsize=4096)
-def _port_key(port: str) -> str:
-    """`Port 7`, `P7` and `07` are 7; `HCA-6` is `mlx5_5`; `Eth1/2` is `Ethernet1/2`."""
-    key = re.sub(r"^(?:port|p)? ?0*(?=\d)", "", port.casefold())
-    key = re.sub(r"^hca-(\d{1,4})$", lambda found: f"mlx5_{int(found[1]) - 1}", key)
-    return re.sub(r"^(?:ethernet|eth|et)(?=\d+/)", "ethernet", key)
 
 
 class Fitting:
     """A model, and the ways in which a table may name its ports, each to the port's row from the model's first."""
 
-    def __init__(self, model: Model, spellings: list[dict[str, int]]) -> None:
-        self.model, self._spellings = model, spellings
-
-    @classmethod
-    def of_known(cls, model: Model) -> "Fitting":
+    def __init__(self, model: Model) -> None:
+        self.model = model
         ports = Ports((model,))
-        rows = range(len(ports) - 1, -1, -1)  # so that the default split wins
-        named = {_port_key(names[row]): row for names in (ports.rdma_name, ports.os_name, ports.label) for row in rows}
-        named |= {key.removeprefix("ib"): row for key, row in named.items() if re.match(r"ib\d+/", key)}
-        modes = [mode for mode in ports.modes if mode.group.purpose in ("data", "compute")]
-        numbered = [
-            {str(ports.number[row]): row for row in range(m.start + m.size - 1, m.start - 1, -1)} for m in modes
-        ]
-        return cls(model, [named, *({**named, **numbers} for numbers in numbered)])
+        known = map(KnownPort, range(len(ports)), ports.label, ports.os_name, ports.rdma_name)
+        self._directory = PortDirectory(known, model.kind == "switch")
+        # A table goes by names alone, or also by the numbers of one split.
+        self._numberings: list[dict[str, int]] = [{}]
+        for mode in ports.modes:
+            if mode.group.purpose in ("data", "compute"):
+                rows = reversed(range(mode.start, mode.start + mode.size))
+                self._numberings.append({str(ports.number[row]): row for row in rows})
 
-    def rows(self, ports: Iterable[str]) -> dict[str, int] | None:
-        """The rows of a device's ports, in the first spelling that has them all."""
-        keys = {port: _port_key(port) for port in ports}
-        for spelling in self._spellings:
-            if all(key in spelling for key in keys.values()):
-                return {port: spelling[key] for port, key in keys.items()}
+    def rows(self, ports: Collection[str]) -> dict[str, int] | None:
+        """The rows of a device's ports, in the first numbering that has them all."""
+        for numbering in self._numberings:
+            rows = {port: row for port in ports if (row := self._row(port, numbering)) is not None}
+            if all(port in rows for port in ports):
+                return rows
         return None
 
     def lacks(self, ports: Iterable[str]) -> str:
-        return min(ports, key=lambda port: sum(_port_key(port) in spelling for spelling in self._spellings))
+        return min(ports, key=lambda port: sum(self._row(port, each) is not None for each in self._numberings))
+
+    def _row(self, port: str, numbering: dict[str, int]) -> int | None:
+        """Of the ports that share a name, the first is of the default split."""
+        return numbering.get(port_key(port), next(iter(self._directory.find(port)), None))
 
 
 def fit_models(
@@ -67,7 +61,7 @@ def fit_models(
     for device, (record, ports) in enumerate(zip(site.devices, site.ports, strict=True)):
         if (model := known.find(record.model)) and known.kind_of(record.model) == record.kind:
             if model.name not in fittings:
-                fittings[model.name] = Fitting.of_known(model)
+                fittings[model.name] = Fitting(model)
             if (rows := fittings[model.name].rows(ports)) is not None:
                 fitted[device] = model, rows
                 continue
