@@ -38,7 +38,8 @@ def _adds_a_domain(short: str, long: str) -> bool:
     return long.startswith(short) and _DOMAIN.match(long[len(short) :]) is not None
 
 
-def _parts_a_number(short: str, long: str) -> bool:
+def parts_a_number(short: str, long: str) -> bool:
+    """`leaf1` may be `leaf10` cut short, but is far more likely to be itself."""
     return short[-1:].isdigit() and long[len(short) : len(short) + 1].isdigit()
 
 
@@ -70,7 +71,7 @@ class DeviceDirectory:
             fitting = [device for known, device in longer if known == key]
             fitting = fitting or [device for known, device in longer if _adds_a_domain(key, known)]
         fitting = fitting or self._without_domain(key)
-        if not fitting and may_be_cut and not any(_parts_a_number(key, known) for known, _ in longer):
+        if not fitting and may_be_cut and not any(parts_a_number(key, known) for known, _ in longer):
             fitting = [device for _, device in longer]
         return sorted(fitting)
 
@@ -108,7 +109,7 @@ def group_spellings(names: Iterable[str], cut: Collection[str] = ()) -> tuple[li
         key, other_key = device_key(name), device_key(other)
         if any(is_marked_as_cut(each) and "." not in device_key(each) for each in (name, other)):
             return False  # the host's own name is not whole
-        is_cut = is_marked_as_cut(name) or (name in cut and not _parts_a_number(key, other_key))
+        is_cut = is_marked_as_cut(name) or (name in cut and not parts_a_number(key, other_key))
         return key == other_key or _adds_a_domain(key, other_key) or (is_cut and "." in key)
 
     groups: list[list[str]] = []

@@ -33,7 +33,7 @@ def test_import_gets_back_every_link_and_no_other(format, tmp_path):
         chance = random.Random(f"{format} {seed}")
         links, text = random_file(format, chance)
         log = Log()
-        outputs = adopt([saved(text, tmp_path / "site", chance, format != "ibdm")], {}, log)
+        outputs = adopt([saved(text, tmp_path / "site", chance, format != "ibdm")], {}, log).outputs
         tables = {output.path: list(csv.DictReader(str(output.content).splitlines())) for output in outputs}
         rows = tables["links.csv"]
         found = [sorted([(row["a_device"], row["a_port"]), (row["b_device"], row["b_port"])]) for row in rows]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fabricc.diagnostics import Log, warning, words
 from fabricc.inputs.captures import Capture, SeenLink
 from fabricc.inputs.captures.lldp_ports import is_vague, own_forms
-from fabricc.names.devices import DeviceDirectory, device_key, is_marked_as_cut
+from fabricc.names.devices import DeviceDirectory, device_key, is_marked_as_cut, parts_a_number
 from fabricc.names.ports import advertised_port, interface_key, names_one_socket
 
 End = tuple[int, str]  # a node of the capture, and the key of a port
@@ -37,7 +37,7 @@ def heard_cables(capture: Capture, reports: list[SeenLink], names: list[str], lo
 
     cables = _without_repeats(_each_once(reports, own_forms(capture)))
     in_full = "capture the neighbours in detail or as JSON, which give whole names and describe the ports"
-    cut = _cut_names(capture, {link.a for link in reports})
+    cut = _cut_names(capture, cables)
     of_several = [cable for cable in cables if cut.get(cable.link.b, 0) > 1]
     warn(of_several, "link", "left out, for a name that is cut short and fits several devices", in_full)
     cables = [cable for cable in cables if cut.get(cable.link.b, 0) < 2]
@@ -86,17 +86,23 @@ def _without_repeats(cables: list[_Cable]) -> list[_Cable]:
     return [cable for cable in cables if cable not in repeats]
 
 
-def _cut_names(capture: Capture, tables: set[int]) -> dict[int, int]:
-    """The nodes whose names look cut short, and how many devices with tables of their own each could be."""
-    named = {index: node.name for index, node in enumerate(capture.nodes) if node.kind == "unknown" and node.name}
+def _cut_names(capture: Capture, cables: list[_Cable]) -> dict[int, int]:
+    """The nodes whose names look cut short, and how many devices with unanswered entries of their own each could be."""
+    nodes = capture.nodes
+    named = {index: node.name for index, node in enumerate(nodes) if node.kind == "unknown" and node.name}
     directory = DeviceDirectory(named)
+    tables = {link.a for link in capture.links}
+    one_sided = (cable.link for cable in cables if not cable.is_mutual)
+    unanswered = {link.a for link in one_sided if link.b in tables or nodes[link.b].may_be_cut}
     cut = {}
-    for index, name in named.items():
-        if capture.nodes[index].may_be_cut and index not in tables:
-            key = device_key(name)
-            longer = [other for known, other in directory.starting_with(key) if known != key]
-            if longer or is_marked_as_cut(name):
-                cut[index] = len(tables.intersection(longer))
+    for name in {name for index, name in named.items() if nodes[index].may_be_cut and index not in tables}:
+        key = device_key(name)
+        alike = directory.starting_with(key)
+        longer = {other: known for known, other in alike if known != key}
+        fitting = unanswered.intersection(longer)
+        may_be_another = any(other not in tables and not parts_a_number(key, known) for other, known in longer.items())
+        if fitting or may_be_another or is_marked_as_cut(name):
+            cut |= {other: len(fitting) for known, other in alike if known == key and other not in tables}
     return cut
 
 

@@ -89,10 +89,12 @@ def _owners_by_file_name(capture: Capture) -> dict[int, int]:
     for table in tables:
         file = capture.nodes[table].file
         fitting = devices_in_file_name(file, directory)
-        if len(fitting) != 1 or (table, fitting[0]) in hears:  # `leaf1-b.txt` is not from the `leaf1` that it lists
+        if len(fitting) != 1:
             continue
         owner = capture.nodes[fitting[0]]
-        if not owner.may_be_cut or same_host(owner.name, name_from_file(file)):
+        # `leaf1-b.txt` is not from the `leaf1` that it lists, though `leaf1.txt` with a loop is.
+        is_doubtful = owner.may_be_cut or (table, fitting[0]) in hears
+        if not is_doubtful or same_host(owner.name, name_from_file(file)):
             same_as[table] = fitting[0]
     return same_as
 
