@@ -1,5 +1,6 @@
 """A random fabric as the text of a file, in any format of capture or topology."""
 
+import re
 from collections import defaultdict
 
 from captures.fabric_writers import ETHERNET_PORTS, SUBNETS, TOPOLOGIES, as_subnet, devices_of, ibdm, random_fabric
@@ -26,13 +27,34 @@ def random_file(format, chance):
     return links, TOPOLOGIES[format](links, chance) if format in TOPOLOGIES else _lldp(links, format, chance)
 
 
+def plain(device, port):
+    """An end without the spellings of `_name` and `_port`."""
+    return device.casefold().removesuffix(".example.com"), re.sub(r"^Eth?(?=\d)", "Ethernet", port)
+
+
+def _name(device, chance):
+    return chance.choice([device, device.upper()]) + chance.choice(["", ".example.com"])
+
+
+def _port(port, chance):
+    return port.replace("Ethernet", chance.choice(["Ethernet", "Eth", "Et"]))
+
+
 def _lldp(links, format, chance):
     """Each link is told from one end or from both."""
     chassis = {device: f"02:00:00:00:0a:{number:02x}" for number, device in enumerate(devices_of(links))}
     rows_of = defaultdict(list)
     for link in links:
         for (near, port), (far, far_port) in chance.choice([[link], [link[::-1]], [link, link[::-1]]]):
-            rows_of[near].append(Row(port, far, chassis[far], far_port, chance.choice(_DESCRIPTIONS)))
+            rows_of[near].append(
+                Row(
+                    _port(port, chance),
+                    _name(far, chance),
+                    chassis[far],
+                    _port(far_port, chance),
+                    chance.choice(_DESCRIPTIONS),
+                )
+            )
     title = chance.choice([*_TITLES, "pdsh"])
     text = ""
     for device, rows in rows_of.items():

@@ -124,6 +124,11 @@ def test_awkward_rows(text, expected):
     assert neighbours(text) == ([expected], [])
 
 
+def test_a_description_on_several_ports_of_a_junos_neighbour_names_none_of_them():
+    rows = "".join(f"et-0/0/{n} ae0 {MAC} to-leaf1 spine1\n" for n in (1, 2))
+    assert neighbours(JUNOS + rows) == ([("et-0/0/1", "spine1", "", ""), ("et-0/0/2", "spine1", "", "")], [])
+
+
 def test_what_follows_a_table_is_not_read_as_rows():
     text = f"{OS10}ethernet1/1/2 gpu1 eth1 {MAC}\nleaf1# show mac address-table\nethernet1/1/3 dynamic vlan10 {MAC}\n"
     assert neighbours(text) == ([("ethernet1/1/2", "gpu1", "eth1", "")], [])

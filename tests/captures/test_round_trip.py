@@ -11,7 +11,7 @@ import random
 import pytest
 from captures.fabric_writers import SUBNETS, devices_of, is_switch
 from captures.mutants import mutate
-from captures.random_files import FORMATS, random_file
+from captures.random_files import FORMATS, plain, random_file
 from helpers import run
 
 from fabricc.diagnostics import Fault, Log, Source, Unreadable
@@ -36,12 +36,13 @@ def test_import_gets_back_every_link_and_no_other(format, tmp_path):
         outputs = adopt([saved(text, tmp_path / "site", chance, format != "ibdm")], {}, log).outputs
         tables = {output.path: list(csv.DictReader(str(output.content).splitlines())) for output in outputs}
         rows = tables["links.csv"]
-        found = [sorted([(row["a_device"], row["a_port"]), (row["b_device"], row["b_port"])]) for row in rows]
-        assert sorted(found) == sorted(map(sorted, links)), f"seed {seed}"
-        kinds = {row["device"]: row["kind"] for row in tables["devices.csv"]}
-        assert kinds == {device: "switch" if is_switch(device) else "node" for device in devices_of(links)}, (
-            f"seed {seed}"
-        )
+        found = [sorted([plain(row["a_device"], row["a_port"]), plain(row["b_device"], row["b_port"])]) for row in rows]
+        assert sorted(found) == sorted(sorted([plain(*a), plain(*b)]) for a, b in links), f"seed {seed}"
+        kinds = {plain(row["device"], "")[0]: row["kind"] for row in tables["devices.csv"]}
+        assert len(tables["devices.csv"]) == len(kinds)
+        assert kinds == {
+            device.casefold(): "switch" if is_switch(device) else "node" for device in devices_of(links)
+        }, f"seed {seed}"
         assert not [found.message for found in log.diagnostics if "cannot read" in found.message], f"seed {seed}"
         if format in SUBNETS:
             assert {row["gbps"] for row in rows} == {"800"}, f"seed {seed}"

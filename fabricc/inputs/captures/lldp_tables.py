@@ -14,6 +14,7 @@ loses the neighbour's name, in silence, when it is exactly as wide as its column
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -81,6 +82,7 @@ def read(text: str, faults: list[str]) -> list[Neighbour] | None:
             tables[-1].add(line.rstrip())
     for table in tables:
         table.drop_wrapped_name()
+        table.forget_shared_descriptions()
         faults += table.faults
     return [neighbour for table in tables for neighbour in table.neighbours] if tables else None
 
@@ -129,6 +131,17 @@ class _Table:
         if self._wrapped_name:
             self.faults.append(unreadable(self._wrapped_name))
         self._wrapped_name = ""
+
+    def forget_shared_descriptions(self) -> None:
+        """Junos's `Port info` is no port's name if one neighbour gives it on several ports, as with `to-leaf1`."""
+        if not any(column.kind == "port_info" for column in self.columns):
+            return
+        heard_on: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for each in self.neighbours:
+            heard_on[each.chassis, each.system, each.port].add(each.local.partition(".")[0])
+        for each in self.neighbours:
+            if len(heard_on[each.chassis, each.system, each.port]) > 1:
+                each.port = ""
 
     def _cells(self, line: str) -> dict[str, str] | None:
         cells = self._by_position(line) if self._is_padded and "\t" not in line else self._by_tabs(line)
