@@ -13,7 +13,7 @@ _WORDS = {
     "panel": re.compile(r"panel|patch|(?<![a-z])pp(?![a-z])"),
     "switch": re.compile(r"leaf|spine|switch|(?<![a-z])(?:(?:ib|eth)?sw|tor|core|agg|aggr|lf)(?![a-z])"),
     "pdu": re.compile(r"pdu(?![a-z])"),
-    "node": re.compile(r"server|host|node|gpu|compute|storage|(?<![a-z])(?:srv|cn|login|tray)(?![a-z])"),
+    "node": re.compile(r"server|host|node|gpu|compute|storage|(?<![a-z])(?:srv|cn|[dh]gx|login|tray)(?![a-z])"),
 }
 _PORTS = {
     "switch": re.compile(r"swp?\d|(?:ethernet|eth?|e|ib)\d+/\d|ethernet\d|[egx][te]-\d|blade|[ls]\d+/[pu]"),

@@ -33,14 +33,17 @@ def distinct_links(devices: list[Equipment], cabling: Cabling, index: dict[Equip
     fold = cache(str.casefold)
     disagreements = []
     for wire in cabling.wires:
-        ends = (index[wire.a], fold(wire.a_port), index[wire.b], fold(wire.b_port))
-        if (backwards := ends[2:] + ends[:2]) in known:
+        a = index[wire.a]
+        b = index[wire.b]
+        a_port = fold(wire.a_port)
+        b_port = fold(wire.b_port)
+        if (link := known.get((b, b_port, a, a_port))) is not None:
             wire = wire.reversed()
-            ends = backwards
-        link = known.setdefault(ends, len(site.wires))
+        else:
+            link = known.setdefault((a, a_port, b, b_port), len(site.wires))
         if link == len(site.wires):
             site.wires.append(wire)
-            site.ends.append((ends[0], ends[2]))
+            site.ends.append((a, b))
             continue
         first = site.wires[link]
         account = accounts.get(wire.origin) if isinstance(wire.origin, Table) else None
@@ -71,6 +74,9 @@ def _merged(first: Wire, second: Wire) -> Wire:
     if second.remarks:
         said = {remark.title.casefold() for remark in remarks}
         remarks += tuple(remark for remark in second.remarks if remark.title.casefold() not in said)
+    cord = first.cord if any(first.cord) else second.cord
+    if cord != second.cord and any(second.cord):
+        cord = Cord._make(filled(cord, second.cord))
     return Wire(
         first.a,
         first.a_port,
@@ -82,7 +88,7 @@ def _merged(first: Wire, second: Wire) -> Wire:
         first.rail or second.rail,
         first.plane or second.plane,
         first.cable or second.cable,
-        first.cord if not any(second.cord) else Cord._make(filled(first.cord, second.cord)),
+        cord,
         first.origin,
         first.row,
         remarks,

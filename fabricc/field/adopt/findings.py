@@ -64,7 +64,9 @@ class _Origins:
     def _of_subject(self, found: Diagnostic) -> Span | None:
         """A finding about a whole network begins each example with a link's end or a device. Gives the first's row."""
         for opening in _openings(*found.examples[:1], found.message, found.label):
-            if opening in self._ends:
+            if opening.partition(" port ")[0] not in self._devices:
+                continue
+            if " port " in opening and opening in self._ends:
                 wire, side = self._ends[opening]
                 return wire.span(f"{side}_port")
             if opening in self._devices:

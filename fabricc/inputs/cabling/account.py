@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from fabricc.inputs.sheet import Sheet, Table
 
-NO_LINK = "title or remark"
+NO_LINK = "with no link"
 
 
 @dataclass(eq=False)

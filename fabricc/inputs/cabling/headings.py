@@ -21,6 +21,7 @@ _OF_AN_END = {
     "rack": "rack rackname rackid racknumber rackno cabinet cab racklocation",
     "u": "u ru rackunit racku uheight uposition upos shelfu unit elevation position",
     "location": "location devicelocation loc",
+    "aisle": "aisle row rackrow",
     "hall": "hall datahall room",
     "model": "model devicemodel devicetype hwsku",
     "role": "role devicerole tier",
@@ -204,6 +205,7 @@ def _headings(cells: list[str], groups: list[str], taken: set[int]) -> list[_Hea
 def _assign(sheet: Sheet, row: int, headings: list[_Heading], chosen: Mapping[str, int]) -> dict[str, list[int]]:
     """The columns that could be each field, all of one rank."""
     headings = _sides_by_kind([_located(sheet, row, heading) for heading in headings], chosen)
+    headings = _without_labels(headings)
     claims: dict[str, list[tuple[int, int]]] = defaultdict(list, {name: [(-1, at)] for name, at in chosen.items()})
     loose: dict[str, list[_Heading]] = defaultdict(list)
     for heading in headings:
@@ -220,6 +222,17 @@ def _assign(sheet: Sheet, row: int, headings: list[_Heading], chosen: Mapping[st
             claims[f"{side}_port"] = [last] if last[0] == _END_FIELDS["name"][1] else []
     best = {name: min(found)[0] for name, found in claims.items() if found}
     return {name: [at for rank, at in claims[name] if rank == best[name]] for name in best}
+
+
+def _without_labels(headings: list[_Heading]) -> list[_Heading]:
+    """Of several columns headed `Source`, the device is the one that its rack or port follows. The rest are labels."""
+    details = {heading.position for heading in headings if heading.field in ("rack", "port")}
+    for side in "ab":
+        bare = [each for each in headings if (each.rank, each.field, each.side) == (_BARE, "device", side)]
+        labels = [each for each in bare if each.position + 1 not in details]
+        if len(bare) - len(labels) == 1:
+            headings = [each for each in headings if each not in labels]
+    return headings
 
 
 def _located(sheet: Sheet, row: int, heading: _Heading) -> _Heading:

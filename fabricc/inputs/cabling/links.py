@@ -17,6 +17,8 @@ from fabricc.inputs.sheet.quantities import RackUnit
 
 # How the headers of the tables that fabricc writes begin. Each row there is one link, with one port at each end.
 _OWN_HEADERS = (["network", "cable", "rail", "plane"], ["cable", "network", "medium", "part"], ["cable", "leg"])
+# A tray may be part of a device or lie overhead, so these count only where they tell two of these apart.
+_HOLDERS = {"tray": ("device", "port"), "aisle": ("hall", "rack")}
 
 
 def read_links(table: Table, account: Account, log: Log, own_workbook: bool = False) -> list[Wire]:
@@ -29,8 +31,8 @@ def read_links(table: Table, account: Account, log: Log, own_workbook: bool = Fa
     account.set_apart |= {table.rows[index]: reason for index, reason in set_apart.items()}
     reader = Reader(table, log)
     reader.skipped = set(set_apart)
-    has_trays = _trays_tell_ports_apart(table)
-    ends = (*_end(reader, "a", has_trays), *_end(reader, "b", has_trays))
+    holders = [holder for holder in _HOLDERS if _tells_apart(table, holder)]
+    ends = (*_end(reader, "a", holders), *_end(reader, "b", holders))
     reader.column("state", values.text, "")  # for its error values
     report_unknown_states(table, set_apart, log)
     columns = (
@@ -43,12 +45,16 @@ def read_links(table: Table, account: Account, log: Log, own_workbook: bool = Fa
         _cords(reader),
         [table] * len(table),
         table.rows,
-        read_remarks(table, _read_whole(table, has_trays), account, own_workbook),
+        read_remarks(table, _read_whole(table, holders), account, own_workbook),
         [False] * len(table),
     )
     left_out = reader.skipped | reader.unnamed
-    wires = {index: Wire._make(row) for index, row in enumerate(zip(*columns, strict=True)) if index not in left_out}
-    links = list(wires.values()) if is_own else _one_for_each_port(wires, reader, account)
+    links = list(map(Wire._make, zip(*columns, strict=True)))
+    kept = [index for index in range(len(links)) if index not in left_out]
+    if not is_own and (lists := _port_lists(links, kept)):
+        links = _one_for_each_port(links, kept, lists, reader, account)
+    elif left_out:
+        links = [links[index] for index in kept]
     if len(reader.bad) > values.MOST_ERRORS:
         more = words.count(len(reader.bad) - values.MOST_ERRORS, "more row")
         log.add(error("sheet", f"{more} of {table.sheet.source.name} cannot be read either"))
@@ -62,41 +68,52 @@ def _hinted_protocol(table: Table) -> str:
     return "infiniband" if "network" not in table.columns and any(map(values.INFINIBAND.search, others)) else ""
 
 
-def _trays_tell_ports_apart(table: Table) -> bool:
-    """A `Tray` may be part of a device or lie overhead. It is part of one if a port's name is used in two trays."""
-    trays: dict[tuple[str, str], set[str]] = defaultdict(set)
+def _tells_apart(table: Table, holder: str) -> bool:
+    """Whether one port's name is used in two trays, or one rack's in two aisles, which are then part of the name."""
+    if not {f"a_{holder}", f"b_{holder}"} <= table.columns.keys():
+        return False
+    holders_of: dict[tuple[str, str], set[str]] = defaultdict(set)
     for side in "ab":
-        if f"{side}_tray" in table.columns:
-            columns = (table.column(f"{side}_{name}") for name in ("device", "port", "tray"))
-            for device, port, tray in zip(*columns, strict=True):
-                trays[device, port] |= {tray} - {""}
-    return any(len(found) > 1 for found in trays.values())
+        columns = (table.column(f"{side}_{name}") for name in (*_HOLDERS[holder], holder))
+        for within, name, its in zip(*columns, strict=True):
+            if name and its:
+                holders_of[within, name].add(its)
+    return any(len(found) > 1 for found in holders_of.values())
 
 
-def _read_whole(table: Table, has_trays: bool) -> set[int]:
+def _read_whole(table: Table, holders: list[str]) -> set[int]:
     """The columns of which the wires keep all. `OM4` is read as `mmf`, so that column is carried as well."""
-    in_part = {"state"} if has_trays else {"state", "a_tray", "b_tray"}
+    in_part = {"state", *(f"{side}_{holder}" for side in "ab" for holder in _HOLDERS if holder not in holders)}
     for name, kept in (("medium", values.MEDIA), ("protocol", ("infiniband", "ethernet"))):
         if not {text.casefold() for text in set(table.column(name))} <= {"", *kept}:
             in_part.add(name)
     return {position for name, position in table.columns.items() if name not in in_part} | set(table.unit_columns)
 
 
-def _end(reader: Reader, side: str, has_trays: bool) -> tuple[list[Equipment], list[str]]:
+def _end(reader: Reader, side: str, holders: list[str]) -> tuple[list[Equipment], list[str]]:
     names = reader.labels(f"{side}_device", required=True)
     ports = values.whole_numbers(reader.labels(f"{side}_port", required=True))
-    for holder in ("slot", "tray") if has_trays else ("slot",):
-        if f"{side}_{holder}" in reader.table.columns:
-            holders = values.whole_numbers(reader.labels(f"{side}_{holder}"))
-            ports = [f"{its}/{port}" if its else port for its, port in zip(holders, ports, strict=True)]
-    about = [reader.labels(f"{side}_{name}") for name in ("role", "model", "hall", "rack")]
+    ports = _within(reader, f"{side}_slot", "/", ports)
+    if "tray" in holders:
+        ports = _within(reader, f"{side}_tray", "/", ports)
+    roles, models, halls, racks = (reader.labels(f"{side}_{name}") for name in ("role", "model", "hall", "rack"))
+    if "aisle" in holders:
+        racks = _within(reader, f"{side}_aisle", "-", racks)
     places = reader.column(f"{side}_u", values.rack_unit, RackUnit())
 
     @cache
     def record(name: str, role: str, model: str, hall: str, rack: str, place: RackUnit) -> Equipment:
         return Equipment(name, "", role, model, hall, rack, place.u, side=place.side)
 
-    return list(map(record, names, *about, places)), ports
+    return list(map(record, names, roles, models, halls, racks, places)), ports
+
+
+def _within(reader: Reader, column: str, joint: str, names: list[str]) -> list[str]:
+    """Each name after what holds it, as in `ocp/1`."""
+    if column not in reader.table.columns:
+        return names
+    holders = values.whole_numbers(reader.labels(column))
+    return [f"{holder}{joint}{name}" if holder and name else name for holder, name in zip(holders, names, strict=True)]
 
 
 def _from_one(numbers: list[int]) -> list[int]:
@@ -120,18 +137,24 @@ def _cords(reader: Reader) -> list[Cord]:
     )
 
 
-def _one_for_each_port(wires: dict[int, Wire], reader: Reader, account: Account) -> list[Wire]:
-    """`wires` are by their index in the table."""
-    table = reader.table
-    listing = set(filter(may_list, {port for wire in wires.values() for port in (wire.a_port, wire.b_port)}))
+def _port_lists(wires: list[Wire], kept: list[int]) -> PortLists | None:
+    ports = {wires[index].a_port for index in kept} | {wires[index].b_port for index in kept}
+    listing = set(filter(may_list, ports))
     if not listing:
-        return list(wires.values())
-    ends = (end for wire in wires.values() for end in ((wire.a.name, wire.a_port), (wire.b.name, wire.b_port)))
-    lists = PortLists({end for end in ends if end[1] in listing})
+        return None
+    ends = {(wire.a.name, wire.a_port) for wire in wires} | {(wire.b.name, wire.b_port) for wire in wires}
+    return PortLists({(device, port) for device, port in ends if port in listing})
+
+
+def _one_for_each_port(
+    wires: list[Wire], kept: list[int], lists: PortLists, reader: Reader, account: Account
+) -> list[Wire]:
+    """There is a wire for each row of the table, and `kept` says which of them are links."""
+    table = reader.table
     links = []
-    for index, wire in wires.items():
+    for index in kept:
         try:
-            found = lists.links(wire, table[index]) if wire.a_port in listing or wire.b_port in listing else [wire]
+            found = lists.links(wires[index], table[index])
         except Fault as fault:
             reader.refuse(index, fault)
             continue

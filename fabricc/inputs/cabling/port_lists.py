@@ -22,6 +22,7 @@ _BRACKETS = re.compile(r"([^\[\]]*)\[([\d,. -]+)\]([^\[\]]*)")
 class PortLists:
     def __init__(self, ends: set[tuple[str, str]]) -> None:
         """`ends` are the devices and ports of a table where `may_list` holds."""
+        self._listing = {port for _, port in ends}
         self._stems_of_names: set[str] = set()  # where a hyphen is part of a port's name
         firsts: dict[tuple[str, str], set[str]] = defaultdict(set)
         for device, port in ends:
@@ -31,6 +32,8 @@ class PortLists:
                 firsts[device, found[1]].add(found[2])
 
     def links(self, wire: Wire, row: Row) -> list[Wire]:
+        if wire.a_port not in self._listing and wire.b_port not in self._listing:
+            return [wire]
         a_ports = self._ports(wire.a_port)
         b_ports = self._ports(wire.b_port)
         count = len(a_ports)

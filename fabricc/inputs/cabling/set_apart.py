@@ -80,6 +80,8 @@ def without_two_ends(table: Table, set_apart: dict[int, str], log: Log) -> dict[
     """A port that nothing is plugged into, a section title, a total."""
     reasons = {}
     unexplained = []
+    if all(NOTHING.isdisjoint(table.column(name)) for name in ENDS):
+        return {}
     for index, (a, a_port, b, b_port) in enumerate(zip(*map(table.column, ENDS), strict=True)):
         if NOTHING.isdisjoint((a, a_port, b, b_port)) or index in set_apart:
             continue

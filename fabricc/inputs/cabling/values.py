@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -44,25 +45,33 @@ class Reader:
         keys: Sequence[Hashable] = texts
         if read is Row.metres and self.table.unit_columns:  # a length then depends on more than its own text
             keys = list(zip(texts, *map(self.table.texts_at, self.table.unit_columns), strict=True))
+
+        def value_at(index: int) -> T:
+            row = self.table[index]
+            row.cell(name).refuse_error_value()
+            return read(row, name) if required or texts[index].casefold() not in NOTHING else blank
+
+        index_of_key = {key: index for index, key in enumerate(keys) if index not in self.skipped}
         known: dict[Hashable, T] = {}
-        values = []
-        for index, key in enumerate(keys):
-            if key in known:
-                values.append(known[key])
-                continue
-            value = blank
-            if index not in self.skipped:
-                try:
-                    self.table[index].cell(name).refuse_error_value()
-                    if required or texts[index].casefold() not in NOTHING:
-                        value = read(self.table[index], name)
-                    known[key] = value
-                except Fault as fault:
-                    self.refuse(index, fault)
-                    if required:
-                        self.unnamed.add(index)
-            values.append(value)
-        return values
+        for key, index in index_of_key.items():
+            with suppress(Fault):
+                known[key] = value_at(index)
+        if len(known) < len(index_of_key):  # each bad cell is read again, for an error with its own address
+            for index, key in enumerate(keys):
+                if key not in known and index not in self.skipped:
+                    self._refuse_cell(index, value_at, required)
+        return [known.get(key, blank) for key in keys]
+
+    def _refuse_cell(self, index: int, read: Callable[[int], object], required: bool) -> None:
+        if required:
+            self.unnamed.add(index)
+        if len(self.bad) > MOST_ERRORS:
+            self.bad.add(index)
+            return
+        try:
+            read(index)
+        except Fault as fault:
+            self.refuse(index, fault)
 
     def refuse(self, index: int, fault: Fault) -> None:
         self.bad.add(index)
@@ -71,14 +80,15 @@ class Reader:
 
     def labels(self, name: str, required: bool = False) -> list[str]:
         """As `column` with `label`, but quick where every cell is plain, as nearly all are."""
+        if name not in self.table.columns:
+            return [""] * len(self.table)
         texts = self.table.column(name)
         distinct = set(texts) - ({""} if not required else set())
         joined = "|".join(distinct)
         plain = joined.isprintable() and "  " not in joined and "" not in distinct
         if plain and max(map(len, distinct), default=0) <= limits.NAME_LENGTH:
             blank = not required and not NOTHING.isdisjoint(map(str.casefold, distinct))
-            spoilt = any(map(turned_into_date, distinct)) or any(map(is_error_value, distinct))
-            if not blank and not spoilt and Dated not in set(map(type, texts)):
+            if not blank and not _any_spoilt(distinct) and Dated not in set(map(type, texts)):
                 return texts
         return self.column(name, label, "", required)
 
@@ -91,6 +101,10 @@ class Reader:
                 if cell.text and cell.integer("format") > FORMAT:
                     problem = f"this table has format {cell.text}, and this fabricc reads up to {FORMAT}"
                     raise Fault(cell.error(problem, "upgrade fabricc"))
+
+
+def _any_spoilt(texts: set[str]) -> bool:
+    return any(map(turned_into_date, texts)) or any(is_error_value(text) for text in texts if text[:1] in "#eE")
 
 
 def plain(cell: str) -> str:
@@ -141,7 +155,8 @@ def speed(row: Row, name: str) -> float:
 
 
 def medium(row: Row, name: str) -> str:
-    return next((found for found, usual in MEDIA.items() if re.search(usual, row[name], re.IGNORECASE)), "")
+    stated = row[name].replace("_", " ")
+    return next((found for found, usual in MEDIA.items() if re.search(usual, stated, re.IGNORECASE)), "")
 
 
 def protocol(row: Row, name: str) -> str:

@@ -5,6 +5,7 @@ gbps("2x HDR")      100.0           rack_unit("u23L")   RackUnit(23, "L")
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from fabricc.diagnostics import limits
@@ -89,6 +90,7 @@ def length_unit(text: str) -> str:
     return unit if unit in METRES_IN else ""
 
 
+@lru_cache(maxsize=256)
 def unit_in_heading(heading: str) -> str:
     """The unit that `Length (ft)`, `length_m` or `LengthFt` states, or nothing."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[: limits.NAME_LENGTH])
@@ -167,8 +169,8 @@ def _named_speeds(stated: str, text: str) -> set[float]:
 
 
 def rack_unit(text: str) -> RackUnit:
-    """The lowest U in `41`, `U41`, `RU 41-42` or `u17L`. Words alone, such as a PDU's `rear`, are a side with no U."""
-    if not any(map(str.isnumeric, text)):
+    """The lowest U in `41`, `U41`, `RU 41-42` or `u17L`. A PDU's `rear` or `p0` is a side with no U."""
+    if not any(map(str.isnumeric, text)) or re.fullmatch(r"(?:p|pdu) ?\d", text, re.IGNORECASE):
         return RackUnit(0, text)
     found = _RACK_UNIT.fullmatch(" ".join(text.translate(_PLAIN_MARKS).split()))
     if not found:

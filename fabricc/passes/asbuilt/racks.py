@@ -18,7 +18,8 @@ def add_racks(fabric: Shaped, records: list[Equipment], span: Span) -> tuple[Sha
     """Each device's rack, or -1. A rack that no `hall` declares is added, at its stated position or in name order."""
     site, floor = fabric.site, fabric.design.floor
     default = fabric.design.catalog.find(RackType, "rack_type", floor.rack or "RACK", span)
-    if site.assumed and not len(fabric.devices):
+    needs_floor = any(network.tiers for network in fabric.networks) and not _are_one_short_row(records, site.trays.size)
+    if site.assumed and not len(fabric.devices) and not needs_floor:
         site = replace(site, halls=(), racks=Racks.of(), rack_names=())
     known: dict[tuple[str, str], int] = {}
     for rack, (name, hall) in enumerate(zip(site.rack_names, site.racks.hall.tolist(), strict=True)):
@@ -39,6 +40,13 @@ def add_racks(fabric: Shaped, records: list[Equipment], span: Span) -> tuple[Sha
         site = replace(site, halls=(*site.halls, hall), racks=site.racks + racks, rack_names=names)
     site = replace(site, rack_types=(*site.rack_types, default))
     return replace(fabric, site=site), [known[_key(record)] if record.rack else -1 for record in records]
+
+
+def _are_one_short_row(records: list[Equipment], most: int) -> bool:
+    """Whether the imported racks can take the place of an assumed floor of `most` racks, under the same trays."""
+    racks = {_key(record) for record in records if record.rack}
+    has_positions = any(record.x_m is not None for record in records)
+    return len({hall for hall, _ in racks}) == 1 and len(racks) <= min(most, _IN_A_ROW) and not has_positions
 
 
 def _key(record: Equipment) -> tuple[str, str]:

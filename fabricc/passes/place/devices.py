@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fabricc.diagnostics import Log, error
+from fabricc.diagnostics import Fault, Log, error
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.floor import Site, Use
 from fabricc.ir.identity import is_physical
@@ -18,7 +18,7 @@ from fabricc.ir.tables import Edges, LinkKind
 from fabricc.passes.place.assumed import assumed_floor, with_more_rows
 from fabricc.passes.place.booking import book_pins
 from fabricc.passes.place.demand import Demand
-from fabricc.passes.place.near import place_role
+from fabricc.passes.place.near import cell_scope, place_role
 from fabricc.passes.place.nodes import place_appliances, plan_nodes, stand_nodes
 from fabricc.passes.place.panels import panel_heights
 from fabricc.passes.place.room import Room
@@ -86,6 +86,11 @@ def _racks_below(edges: Edges, room: Room, role: Role) -> tuple[Ints, Ints]:
     switch = edges.b_device[is_downlink] - role.start
     rack = room.rack_of_device[edges.a_device[is_downlink]]
     on_floor = room.fabric.site.is_under_trays(rack)
+    if (scope := cell_scope(room.fabric, role)) and (rack[~on_floor] >= 0).any():
+        name = room.fabric.site.rack_names[rack[~on_floor].max()]
+        message = f"`{role.name}` cannot be `per {scope}`, since the imported rack {name} is in no `hall`"
+        way_out = "declare the hall, and give its racks the tables' names with `rack_names` or `racks_from`"
+        raise Fault(error("invalid-value", message, role.span, help=way_out))
     return switch[on_floor], rack[on_floor]
 
 
