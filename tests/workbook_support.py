@@ -36,6 +36,7 @@ network compute: ethernet {
 network edge: ethernet { tier tor: Edge over box.nic { media dac, aoc } }
 """
 SPLITTER = "BOX1-N1"
+CREW = ("Pulled", "A connected", "B connected", "Tested", "Actual length (m)", "Initials", "Note")
 
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 
@@ -70,6 +71,17 @@ def row_of(path, cable, sheet="Cables", **where):
     return row
 
 
+def entries(path):
+    filled = {row["Cable"]: {name: row[name] for name in CREW if row[name] != ""} for row in table(path)}
+    return {cable: cells for cable, cells in filled.items() if cells}
+
+
+def edit(path, change):
+    book = openpyxl.load_workbook(path)
+    change(book)
+    book.save(path)
+
+
 def enter(path, cable, entries, sheet="Cables", **where):
     """Types into a cable's row. A heading that the sheet lacks becomes a new column."""
     book = openpyxl.load_workbook(path)
@@ -84,8 +96,8 @@ def enter(path, cable, entries, sheet="Cables", **where):
     book.save(path)
 
 
-def libreoffice(path, folder, kind):
+def libreoffice(path, folder, kind, *more):
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", folder / kind, path]
+    command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", folder / kind, path, *more]
     subprocess.run(command, check=True, capture_output=True, timeout=300)
     return folder / kind / f"{path.stem}.{kind}"

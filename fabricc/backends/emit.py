@@ -42,15 +42,16 @@ def emit(
     progress: Callable[[str], None],
 ) -> Written:
     notes: list[str] = []
+    warnings: list[str] = []
 
     def announced(name: str, by_name: bool) -> Iterator[Output]:
         progress(f"writing {name}")
-        yield from outputs(Job(fabric, diagnostics, name, folder, notes), by_name)
+        yield from outputs(Job(fabric, diagnostics, name, folder, notes, warnings), by_name)
 
     groups = {name: announced(name, by_name) for name, by_name in chosen_formats(formats).items()}
     merging = [name for name in groups if BACKENDS[name].carries_entries]
     written = write_folder(folder, groups, fabric=_fingerprint(fabric), merging=merging)
-    return Written(written.files, notes + written.notes)
+    return Written(written.files, notes + written.notes, warnings)
 
 
 def _fingerprint(fabric: Fabric) -> str:

@@ -1,17 +1,19 @@
 """Writes outputs into a folder that may hold a previous build and the user's own files.
 
 Everything is first written aside. Only then are the files renamed into place, which is undone if any rename fails.
+They go in the order in which they were made, after a copy of each file that somebody has changed.
 """
 
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from fabricc.backends import manifest
+from fabricc.backends import manifest, returned
 from fabricc.backends.atomic import exclusively, uninterrupted, write_file, write_through
 from fabricc.backends.job import Output
 from fabricc.backends.manifest import Group, is_inside, read_manifest
@@ -25,14 +27,21 @@ _STAGING = ".fabricc.tmp"
 class Written(NamedTuple):
     files: list[Path]
     notes: list[str]
+    warnings: Sequence[str] = ()
 
 
 def write_folder(
-    folder: Path, groups: Mapping[str, Iterable[Output]], *, fabric: str = "", merging: Collection[str] = ()
+    folder: Path,
+    groups: Mapping[str, Iterable[Output]],
+    *,
+    fabric: str = "",
+    merging: Collection[str] = (),
+    keep_edits: bool = True,
 ) -> Written:
     """Replaces each named group of files. The outputs may be lazy: they are made once the folder is this process's.
 
     A `merging` group has read what users entered in its old files, so it may replace them even if they have changed.
+    With `keep_edits`, a changed file is copied to returned/ before it is replaced.
     """
     if folder.exists() and not folder.is_dir():
         raise Unreadable(f"cannot write to {folder}: it is a file, not a folder")
@@ -43,7 +52,7 @@ def write_folder(
         try:
             for name, outputs in groups.items():
                 writer.stage(name, outputs, fabric)
-            return writer.commit(fabric)
+            return writer.commit(fabric, keep_edits)
         except BaseException:
             shutil.rmtree(folder / _STAGING, ignore_errors=True)
             for path in created:
@@ -65,10 +74,13 @@ class _Writer:
     def __init__(self, folder: Path, merging: Collection[str]) -> None:
         self._folder, self._merging, self._staging = folder, merging, folder / _STAGING
         self._old = read_manifest(folder)
-        self._ours = {path for group in self._old.values() for path in group.files}
+        for group in self._old.values():
+            for path in [path for path in group.files if path.startswith(f"{returned.FOLDER}/")]:
+                del group.files[path]  # earlier releases listed what they kept there
+        self._ours = {path: digest for group in self._old.values() for path, digest in group.files.items()}
         self._new: dict[str, Group] = {}
         self._drafts: dict[str, Path] = {}
-        self._stamps = {path: _stamp(folder / path) for name in merging for path in self._old.get(name, Group()).files}
+        self._stamps = {path: _stamp(folder / path) for path in self._ours}
         shutil.rmtree(self._staging, ignore_errors=True)  # left by a build that was killed
         try:
             self._staging.mkdir()
@@ -83,8 +95,12 @@ class _Writer:
             taken.add(output.path.lower())
             target, draft = self._folder / output.path, self._staging / str(len(self._drafts))
             write_through(draft, output.content, shown_as=target)
-            self._drafts[output.path], group.files[output.path] = draft, _digest(draft)
-            if os.path.lexists(target) and not self._may_replace(name, output.path, group.files[output.path]):
+            self._drafts[output.path] = draft
+            if output.path.endswith(manifest.RECORD_SUFFIX):
+                continue
+            group.files[output.path] = _digest(draft)
+            is_merged = output.merged or name in self._merging
+            if os.path.lexists(target) and not self._may_replace(output.path, group.files[output.path], is_merged):
                 raise Unreadable(
                     f"{target} is in the way, and fabricc did not write it; move it, or use another folder"
                 )
@@ -92,24 +108,29 @@ class _Writer:
         if group.files or name not in self._merging:
             self._new[name] = group
 
-    def _may_replace(self, name: str, path: str, digest: str) -> bool:
+    def _may_replace(self, path: str, digest: str, is_merged: bool) -> bool:
         target = self._folder / path
-        return target.is_file() and (path in self._ours or name in self._merging or _digest(target) == digest)
+        return target.is_file() and (path in self._ours or is_merged or _digest(target) == digest)
 
-    def commit(self, fabric: str) -> Written:
-        for path, stamp in self._stamps.items():
-            if _stamp(self._folder / path) != stamp:
+    def commit(self, fabric: str, keep_edits: bool) -> Written:
+        stale, notes = self._stale()
+        written = {path: digest for group in self._new.values() for path, digest in group.files.items()}
+        copies = self._copy_changed(dict.fromkeys(stale, "") | written) if keep_edits else {}
+        if copies:
+            notes.append(f"kept the edited files as they came, as {words.listed(copies)}")
+        for path in (*written, *stale):
+            if path in self._stamps and _stamp(self._folder / path) != self._stamps[path]:
                 raise Unreadable(
                     f"{self._folder / path} was saved during the build; run it again to keep those entries"
                 )
-        stale, notes = self._stale()
         final = self._old | self._new
         # Should the process be killed among the renames, this lets the next build own both the old files and the new.
-        both = {name: Group("", self._old.get(name, Group()).files | group.files) for name, group in self._new.items()}
+        both = {name: _either(self._old.get(name, Group()), group) for name, group in self._new.items()}
         for name, groups in (("during", self._old | both), ("after", final)):
             write_through(self._staging / name, manifest.as_json(groups), shown_as=self._folder / manifest.NAME)
         steps = [
             (manifest.NAME, self._staging / "during"),
+            *copies.items(),
             *self._drafts.items(),
             *((path, None) for path in stale),
             (manifest.NAME, self._staging / "after"),
@@ -122,7 +143,21 @@ class _Writer:
                     os.removedirs(parent)
         if older := [f"`{name}`" for name, group in final.items() if group.files and fabric and group.fabric != fabric]:
             notes.append(f"{self._folder} still holds {words.listed(older)} from a different build")
-        return Written([self._folder / path for path in self._drafts], notes)
+        return Written([self._folder / path for path in written], notes)
+
+    def _copy_changed(self, new_digests: Mapping[str, str]) -> dict[str, Path]:
+        """Drafts for returned/, of those files that are neither what fabricc wrote nor what it is about to write."""
+        changed = []
+        for path, new in new_digests.items():
+            target = self._folder / path
+            if target.is_file() and _digest(target) not in (*self._ours.get(path, "").split(), new):
+                changed.append(target)
+        drafts: dict[str, Path] = {}
+        for target, path in returned.places_for(self._folder, changed).items():
+            drafts[path] = self._staging / f"kept{len(drafts)}"
+            with target.open("rb") as file:
+                write_through(drafts[path], partial(shutil.copyfileobj, file), shown_as=self._folder / path)
+        return drafts
 
     def _stale(self) -> tuple[list[str], list[str]]:
         """The old files that no longer belong, less any that the user has changed."""
@@ -130,7 +165,7 @@ class _Writer:
         for name in self._new:
             for path, digest in self._old.get(name, Group()).files.items():
                 if path not in self._drafts and (target := self._folder / path).is_file():
-                    if name in self._merging or _digest(target) == digest:
+                    if name in self._merging or _digest(target) in digest.split():
                         stale.append(path)
                     else:
                         notes.append(f"{target} is no longer an output; it was changed, so it is left for you")
@@ -157,6 +192,11 @@ class _Writer:
                         changed.unlink()
                 raise OSError(failure.errno, failure.strerror, f"cannot replace {target}") from None
             undo.append((target, backup if existed else None))
+
+
+def _either(old: Group, new: Group) -> Group:
+    paths = old.files | new.files
+    return Group("", {path: f"{old.files.get(path, '')} {new.files.get(path, '')}".strip() for path in paths})
 
 
 def _keep_copy(path: Path, copy: Path) -> None:

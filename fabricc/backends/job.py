@@ -18,6 +18,7 @@ class Job:
     format: str
     folder: Path | None = None
     notes: list[str] = field(default_factory=list)  # for the user, such as what part of the design was left out
+    warnings: list[str] = field(default_factory=list)  # such as entries that are in conflict, or were not read
 
 
 class Output(NamedTuple):
@@ -25,6 +26,7 @@ class Output(NamedTuple):
 
     path: str
     content: str | Iterable[str] | Callable[[IO[bytes]], None]
+    merged: bool = False  # it has taken in what people entered in the file that it replaces
 
     def write(self, file: IO[bytes]) -> None:
         if callable(self.content):

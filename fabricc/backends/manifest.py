@@ -11,11 +11,15 @@ from fabricc.diagnostics import Unreadable, decode, limits, read_bytes
 
 NAME = ".fabricc.json"
 FORMAT = 1
+RECORD_SUFFIX = ".entries.json"  # of the files that hold what people typed; no build removes one
 
 
 @dataclass
 class Group:
-    """The files of one output, by path, with their SHA-256. `fabric` is a fingerprint of what they describe."""
+    """The files of one output, by path, with their SHA-256. `fabric` is a fingerprint of what they describe.
+
+    While a build is renaming files, each has its old digest and its new one, with a blank between.
+    """
 
     fabric: str = ""
     files: dict[str, str] = field(default_factory=dict)
@@ -30,13 +34,19 @@ def is_inside(path: str) -> bool:
 
 @contextmanager
 def stored_outputs(path: Path, newest: int, way_out: str) -> Iterator[Any]:
-    """The `outputs` of a JSON file that states its `format`. A block that fails on their shape finds it damaged."""
+    with stored_json(path, newest, way_out) as stored:
+        yield stored["outputs"]
+
+
+@contextmanager
+def stored_json(path: Path, newest: int, way_out: str) -> Iterator[Any]:
+    """A JSON file that states its `format`. A block that fails on its shape finds it damaged."""
     try:
         stored = json.loads(decode(read_bytes(path, limits.DATA_BYTES)))
         if stored["format"] > newest:
             raise Unreadable(f"{path} was written by a newer fabricc (format {stored['format']}); upgrade to use it")
-        yield stored["outputs"]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        yield stored
+    except (ValueError, LookupError, OverflowError, TypeError, AttributeError, RecursionError):
         raise Unreadable(f"{path} is damaged; {way_out}") from None
 
 
@@ -44,10 +54,14 @@ def read_manifest(folder: Path) -> dict[str, Group]:
     if not (folder / NAME).exists():
         return {}
     with stored_outputs(folder / NAME, FORMAT, "restore it, or write to an empty folder") as outputs:
-        groups = {name: Group(str(group["fabric"]), dict(group["files"])) for name, group in outputs.items()}
+        groups = {name: Group(str(group["fabric"]), _digests(group["files"])) for name, group in outputs.items()}
         if not all(is_inside(file) for group in groups.values() for file in group.files):
             raise ValueError
     return groups
+
+
+def _digests(files: dict[str, Any]) -> dict[str, str]:
+    return {path: str(digest) for path, digest in files.items()}
 
 
 def as_json(groups: dict[str, Group]) -> str:

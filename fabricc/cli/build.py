@@ -1,14 +1,13 @@
 """`fabricc build`."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from fabricc.backends import BACKENDS
 from fabricc.backends.emit import emit
 from fabricc.cli.designs import add_design_arguments, parse_formats, sound_fabric
 from fabricc.cli.overview import overview
-from fabricc.cli.terminal import aligned, progress
+from fabricc.cli.terminal import aligned, print_remarks, progress
 from fabricc.diagnostics import words
 
 
@@ -29,7 +28,6 @@ def run(args: argparse.Namespace) -> int:
     fabric, diagnostics = sound_fabric(args.file, args.params)
     with progress() as step:
         emitted = emit(fabric, diagnostics, args.folder, formats, step)
-    for remark in emitted.notes:
-        print(f"note: {remark}", file=sys.stderr)
+    print_remarks(emitted.notes, emitted.warnings)
     print(f"{overview(fabric)}\n\nwrote {words.count(len(emitted.files), 'file')} to {args.folder}")
     return 0

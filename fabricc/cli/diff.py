@@ -11,7 +11,7 @@ from fabricc.backends.folder import write_folder
 from fabricc.backends.job import Output
 from fabricc.cli import UsageError
 from fabricc.cli.designs import fabric_despite_moves
-from fabricc.cli.terminal import aligned, progress
+from fabricc.cli.terminal import aligned, print_remarks, progress
 from fabricc.diagnostics import words
 from fabricc.field.diff.builds import Build, build_of, read_build
 from fabricc.field.diff.changes import Difference
@@ -34,12 +34,16 @@ def run(args: argparse.Namespace) -> int:
     if args.params and args.new.is_dir():
         raise UsageError(f"-D sets a param of NEW, and {args.new} is a folder that is already built")
     old, new = _build(args.old, ()), _build(args.new, args.params)
+    notes: list[str] = []
+    warnings: list[str] = []
     with progress() as step:
         step("ordering the work")
         order = ChangeOrder(Difference(old, new))
         if args.folder:
             step("writing the change order")
-            written = write_folder(args.folder, {"change-order": _outputs(order)})
+            written = write_folder(args.folder, {"change-order": _outputs(order, args.folder, notes, warnings)})
+            notes += written.notes
+    print_remarks(notes, warnings)
     print(_summary(order))
     if args.folder:
         print(f"\nwrote {words.listed(path.name for path in written.files)} to {args.folder}")
@@ -83,9 +87,13 @@ def _steps(order: ChangeOrder) -> Iterator[str]:
     yield from (f"{step.step:>{width}}  {sentence(step)}\n" for step in order.instructions)
 
 
-def _outputs(order: ChangeOrder) -> Iterator[Output]:
-    from fabricc.field.diff.workbook import write_workbook
+def _outputs(order: ChangeOrder, folder: Path, notes: list[str], warnings: list[str]) -> Iterator[Output]:
+    from fabricc.field.diff.workbook import FILE, carried_steps, write_workbook
 
+    carried = carried_steps(order, folder)
+    notes += carried.settled.notes
+    warnings += carried.settled.warnings
+    yield from carried.settled.record
     yield Output("change-order.txt", chain([_summary(order) + "\n"], _steps(order)))
     yield Output("change-order.csv", as_csv(from_rows(Instruction._fields, order.instructions)))
-    yield Output("change-order.xlsx", partial(write_workbook, order))
+    yield Output(FILE, partial(write_workbook, order, carried), merged=True)

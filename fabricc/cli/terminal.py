@@ -65,3 +65,11 @@ def aligned(rows: Iterable[Iterable[str]], right: Iterable[int] = (), indent: st
         for row in table
     )
     return "\n".join((indent + line).rstrip() for line in lines)
+
+
+def print_remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
+    """They may quote what people typed, so nothing but a line end reaches the terminal as a control character."""
+    for kind, remarks in (("note", notes), ("warning", warnings)):
+        for remark in remarks:
+            text = "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in remark)
+            print(f"{kind}: {text}", file=sys.stderr)

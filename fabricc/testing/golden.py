@@ -51,7 +51,7 @@ class Golden:
         dropped: dict[str, list[Output]] = {
             name: [] for name in self._groups if name in BACKENDS and not BACKENDS[name].carries_entries
         }
-        write_folder(self._folder, dropped | groups)
+        write_folder(self._folder, dropped | groups, keep_edits=False)
 
     def differences(self) -> list[str]:
         """Lines for people, cables first; none if all is the same. A column that is not kept is not compared."""

@@ -40,7 +40,7 @@ def test_a_network_that_was_not_captured_is_no_pass(files):
     assert "did you mean `compute`" in run("verify", design, capture, "--network", "comput").err
 
 
-def test_the_punch_list_goes_rack_by_rack_and_is_never_written_over_once_edited(files, tmp_path):
+def test_the_punch_list_goes_rack_by_rack_and_keeps_its_ticks(files, tmp_path):
     pod = Cluster()
     pod.rotate(("gpu12", "nic1"), ("gpu12", "nic2"))
     pod.unplug(("gpu1", "nic4"))
@@ -68,7 +68,9 @@ def test_the_punch_list_goes_rack_by_rack_and_is_never_written_over_once_edited(
     book["By rack"].cell(2, headings.index("Done") + 1, "yes")
     book.save(path)
     edited = path.read_bytes()
-    assert (run(*command).status, path.read_bytes()) == (2, edited)
+    assert "1 fault is marked as done" in run(*command).err
+    assert openpyxl.load_workbook(path)["By rack"].cell(2, headings.index("Done") + 1).value == "yes"
+    assert (tmp_path / "returned" / "001-punch.xlsx").read_bytes() == edited
 
 
 @public

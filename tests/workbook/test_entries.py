@@ -12,7 +12,9 @@ from workbook_support import (
     SPLITTER,
     attempt,
     build,
+    edit,
     enter,
+    entries,
     libreoffice,
     needs_libreoffice,
     row_of,
@@ -24,18 +26,6 @@ from fabricc.backends.xlsx import book as xlsx_book
 
 NEAR, FAR, CROSSING = "GPU1.1-N1", "GPU2.1-N1", "COM-LEAF2.1.1-5.1"
 ENTRIES = {"Pulled": "✓", "B connected": "1/1", "Actual length (m)": 9.5, "Initials": "007", "Note": "=1+1"}
-CREW = ("Pulled", "A connected", "B connected", "Tested", "Actual length (m)", "Initials", "Note")
-
-
-def entries(path):
-    filled = {row["Cable"]: {name: row[name] for name in CREW if row[name] != ""} for row in table(path)}
-    return {cable: cells for cable, cells in filled.items() if cells}
-
-
-def edit(path, change):
-    book = openpyxl.load_workbook(path)
-    change(book)
-    book.save(path)
 
 
 def resort(book, first=2):
@@ -215,9 +205,9 @@ def test_entries_on_a_further_sheet_survive(tmp_path, monkeypatch):
     [
         (lambda path: path.write_bytes(path.read_bytes()[:3000]), "damaged"),
         (lambda path: path.write_text("Cable,Pulled\n"), "not an xlsx"),
-        (lambda path: edit(path, lambda book: setattr(book["Cables"], "title", "Mine")), "no sheet called `Cables`"),
+        (lambda path: openpyxl.Workbook().save(path), "no sheet called `Cables`"),
         (lambda path: edit(path, lambda book: book["Pull"].delete_rows(1)), "`Pull` has no heading row"),
-        (lambda path: edit(path, lambda book: book["As issued"].cell(1, 9, "fabricc workbook format 2")), "upgrade"),
+        (lambda path: edit(path, lambda book: book["As issued"].cell(1, 9, "fabricc workbook format 3")), "upgrade"),
     ],
 )
 def test_a_workbook_that_cannot_be_read_stops_the_build(tmp_path, path, spoil, message):

@@ -13,4 +13,4 @@ def emit(job: Job) -> Iterator[Output]:
     ends = infiniband_ends(job)
     yield from topo_files(ends)
     yield from ndt_files(ends, job.notes)
-    yield from cvt_files(ends, job.notes)
+    yield from cvt_files(ends, job)

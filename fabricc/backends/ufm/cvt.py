@@ -1,22 +1,26 @@
 """The workbook of UFM's Cable Validation Tool, in the layout that it has from version 1.7.1."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import IO
 
 import numpy as np
 
 from fabricc.analysis.units import system_units, unit_names
 from fabricc.backends.columns import Column, Sheet, from_rows, numbers
+from fabricc.backends.entries.tables import CarriedTables
 from fabricc.backends.infiniband import Ends, Subnet
-from fabricc.backends.job import Output
+from fabricc.backends.job import Job, Output
 from fabricc.backends.tokens import port_groups
-from fabricc.backends.xlsx import Book, Grid, Layout, Style
+from fabricc.backends.ufm.cvt_entries import SHEETS, carried_settings, sheet_key
+from fabricc.backends.xlsx import Book, Fills, Grid, Layout, Style
 from fabricc.ir.arrays import Ints, distinct, factorize
 
 _WIDTH = 24
 
 
-def cvt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
+def cvt_files(ends: Ends, job: Job) -> Iterator[Output]:
+    notes = job.notes
     if reason := second_ports(ends):
         notes.append(f"`ufm` has no workbook for the Cable Validation Tool: {reason}")
         return
@@ -26,17 +30,28 @@ def cvt_files(ends: Ends, notes: list[str]) -> Iterator[Output]:
     known = (port for port, adapter in ends.adapters.items() if not adapter.assumed)  # the rest have a note already
     if unnamed := port_groups(fabric, (port for port in known if not fabric.ports.os_name[port])):
         notes.append(f"`ufm` has adapter names for the interfaces of {unnamed}; `os_name` states them")
-    for subnet in ends.subnets:
+    files = {f"ufm/{subnet.name}.cvt.xlsx": _sheets(ends, subnet, ports) for subnet in ends.subnets}
+    carried = carried_settings(job, files)
+    yield from carried.settled.record
+    for number, (path, subnet) in enumerate(zip(files, ends.subnets, strict=True)):
+        yield Output(path, partial(_write, carried, path, subnet.name, number == 0), merged=True)
 
-        def write(file: IO[bytes], subnet: Subnet = subnet) -> None:
-            book, devices = Book(subnet.name), np.array(distinct(ends.device[subnet.ends]))
-            add_sheet(book, "Nodes", [*_nodes(ends, subnet, devices).items()])
-            add_sheet(book, "Links", [*_links(ends, subnet, ports).items()])
-            add_sheet(book, "DC Floor Layout", [*_floor(ends, subnet, devices).items()])
-            add_sheet(book, "Server Profile", [*_profiles(ends, subnet).items()])
-            book.write(file)
 
-        yield Output(f"ufm/{subnet.name}.cvt.xlsx", write)
+def _sheets(ends: Ends, subnet: Subnet, ports: list[str]) -> dict[str, Sheet]:
+    devices = np.array(distinct(ends.device[subnet.ends]))
+    return {
+        "Nodes": _nodes(ends, subnet, devices),
+        "Links": _links(ends, subnet, ports),
+        "DC Floor Layout": _floor(ends, subnet, devices),
+        "Server Profile": _profiles(ends, subnet),
+    }
+
+
+def _write(carried: CarriedTables, path: str, title: str, is_first: bool, file: IO[bytes]) -> None:
+    book, keys = Book(title), {name: sheet_key(path, name) for name in SHEETS}
+    for name, key in keys.items():
+        add_sheet(book, name, [*carried.with_entries(key).items()], carried.fills(key))
+    carried.write(book, file, keys.values(), is_main=is_first)
 
 
 def second_ports(ends: Ends) -> str:
@@ -51,12 +66,18 @@ def switch_ports(ends: Ends) -> list[str]:
     return [label if name[:2] in ("", "IB") else name for label, name in zip(ports.label, ports.os_name, strict=True)]
 
 
-def add_sheet(book: Book, name: str, columns: Sequence[tuple[str, Column]]) -> None:
+def add_sheet(
+    book: Book, name: str, columns: Sequence[tuple[str, Column]], fills: Mapping[str, Fills] | None = None
+) -> None:
     """A plain table, for a program to read. Headings may repeat."""
     size, first = len(columns[0][1].rows), np.zeros(1, np.int64)
     plain, bold = ([book.style(Style(bold=bold))] * len(columns) for bold in (False, True))
     heading = Grid([Column([text], first) for text, _ in columns], bold, first)
-    grid = Grid([column for _, column in columns], plain, np.zeros(size, np.int64))
+    styles: list[int | Ints] = [*plain]
+    for position, (text, _) in enumerate(columns):
+        if fills and (fill := fills.get(text)):
+            styles[position] = np.where(fill.rows >= 0, book.style(Style(fill=fill.colours[0])), plain[position])
+    grid = Grid([column for _, column in columns], styles, np.zeros(size, np.int64))
     book.add(name, grid, Layout([_WIDTH] * len(columns), heading))
 
 

@@ -18,12 +18,13 @@ from fabricc.backends.workbook.cable_columns import (
     stock_columns,
 )
 from fabricc.backends.workbook.colours import rail_fills
-from fabricc.backends.xlsx import Book, Layout, add_table
+from fabricc.backends.workbook.entries import Carried
+from fabricc.backends.xlsx import Book, Fills, Layout, add_table
 from fabricc.ir.arrays import Ints, factorize
 from fabricc.ir.fabric import Fabric
 
 
-def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
+def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) -> None:
     """`rows` are of `plugs`. Each rack starts a page, and goes from its top device down."""
     plug, ports, u = plugs(fabric), fabric.ports, fabric.devices.u
     device, port = plug.device[rows], plug.port[rows]
@@ -49,6 +50,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
     }
     if len(fabric.site.halls) < 2:
         del sheet["Hall"], sheet["Far hall"]
+    entries = carried.columns
     crew = {name: entries[name].take(cable) for name in schema.CONNECT_CREW if name != schema.CONNECTED}
     racks = np.flatnonzero(run_starts(fabric.devices.rack[device]))
     add_table(
@@ -58,10 +60,19 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) ->
         blank=schema.CONNECT_CREW,
         widest=WIDEST,
         bold=["Port", schema.ID],
-        fills={"Rail": rail_fills(rail)},
+        fills={"Rail": rail_fills(rail), **_conflict_fills(carried, ends, end, cable)},
         rules=run_starts(device),
         layout=Layout((), breaks=racks[1:].tolist(), footnote=SIGN_OFF),
     )
+
+
+def _conflict_fills(carried: Carried, ends: list[str], end: Ints, cable: Ints) -> dict[str, Fills]:
+    fills = carried.settled.fills(cable)
+    for code, name in enumerate(ends):
+        if of_end := fills.get(schema.connected_column(name)):
+            so_far = fills[schema.CONNECTED].rows if schema.CONNECTED in fills else -1
+            fills[schema.CONNECTED] = Fills(of_end.colours, np.where(end == code, of_end.rows, so_far))
+    return fills
 
 
 def _connected(entries: Sheet, ends: list[str], end: Ints, cable: Ints) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 from fabricc.analysis.assumptions import assumptions
 from fabricc.analysis.figures import figures
 from fabricc.analysis.rails import link_rails
-from fabricc.backends.columns import row_count
+from fabricc.backends.entries.document import CONFLICTS, SET_ASIDE
 from fabricc.backends.job import Job
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.colours import RAIL_COLOURS
@@ -22,7 +22,8 @@ from fabricc.ir.tables import LengthSource
 _WIDTHS = (28, *[10] * 8)
 _WARNING = Style(size=10, bold=True, ink="B71C1C")
 _SHEETS = {
-    schema.SET_ASIDE: "Entries for cables that have changed or gone. Delete a row once it has been dealt with.",
+    CONFLICTS: "Cells that people filled in differently. They are orange until the right value is typed over them.",
+    SET_ASIDE: "Entries for cables that have changed or gone. Delete a row once it has been dealt with.",
     schema.CABLES: "One row for each cable. End A is the lower end, such as the node.",
     schema.PULL: "The cables bundle by bundle. A bundle is one part and length between two racks.",
     schema.CONNECT: "Each rack from the top down, with every cable end that plugs in there.",
@@ -48,9 +49,11 @@ def add_cover(
     assumed = (cables.source == LengthSource.ASSUMED) & (cables.length > 0)
     if guessed := np.count_nonzero(assumed[share.cables]):
         page.text(f"Survey before ordering: {words.subject(int(guessed), 'length', 'are')} only assumed.", _WARNING)
-    if carried.set_aside and not share.title:
-        rows = words.subject(row_count(carried.set_aside), "row", "are")
-        page.text(f"Some cables with entries have changed or gone: {rows} on {schema.SET_ASIDE}.", _WARNING)
+    if (conflicts := carried.settled.conflicts) and not share.title:
+        page.text(f"Some entries disagree: {words.subject(len(conflicts), 'cell', 'are')} on {CONFLICTS}.", _WARNING)
+    if (set_aside := carried.settled.set_aside) and not share.title:
+        rows = words.subject(len(set_aside), "row", "are")
+        page.text(f"Some cables with entries have changed or gone: {rows} on {SET_ASIDE}.", _WARNING)
     _totals(page, fabric, share)
     page.section("Sheets")
     for name in sheets:
@@ -61,8 +64,9 @@ def add_cover(
             page.text(f"{part.path}: {words.count(len(part.cables), 'cable')} to pull", label=part.title)
     page.section("Filling it in")
     page.text(
-        "Write in the tinted columns of any sheet, and sort and filter as you like. Send the file back under the same "
-        "name: the next revision keeps your entries, and sets aside those for cables that have changed."
+        "Write in the tinted columns of any sheet, and sort and filter as you like. Several crews may each fill in "
+        "a copy. The next issue keeps all their entries, and sets aside those for cables that have changed. To change "
+        "an entry that you have already sent back, use the next issue."
     )
     _rails(page, fabric)
     _lengths(page, fabric, share.cables)

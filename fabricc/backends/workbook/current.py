@@ -6,9 +6,9 @@ import numpy as np
 
 from fabricc.analysis.plugs import ENDS
 from fabricc.backends.columns import Column
+from fabricc.backends.entries.document import Description, Subject
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.cable_columns import leg_texts
-from fabricc.backends.workbook.previous import Sighting
 from fabricc.inputs.sheet.delimited import tidy
 from fabricc.ir.fabric import Fabric
 
@@ -27,17 +27,32 @@ class CurrentCables:
             for rack, u, name in zip(devices.rack.tolist(), devices.u.tolist(), fabric.names, strict=True)
         ]
         self._ports = list(map(tidy, fabric.ports.label))
+        self._ids = ids
         self._legs = np.stack([legs.a_device, legs.a_port, legs.b_device, legs.b_port], axis=1)
+        self._ends = [column.tolist() for column in (cables.a_device, cables.a_port, cables.b_device, cables.b_port)]
         self._starts = np.searchsorted(legs.cable, np.arange(len(cables) + 1)).tolist()
         self._parts = Column([tidy(part.name) for part in fabric.parts], cables.part).cells()
         self._lengths = [f"{length:.15g}" if length else "" for length in cables.length.round(2).tolist()]
         self._leg_texts = leg_texts(fabric).cells()
 
-    def objection(self, sighting: Sighting) -> str:
-        """Why the row's entries cannot be carried over; nothing if they can."""
-        if (row := self.rows.get(sighting.cable)) is None:
-            return "the cable is no longer in the design" if sighting.cable else "the row has no cable ID"
-        was, (part, length, legs) = sighting.description, sighting.description[8:]
+    def subject(self, row: int) -> Subject:
+        a_device, a_port, b_device, b_port = self._ends
+        a_end, b_end = self._end(a_device[row], a_port[row]), self._end(b_device[row], b_port[row])
+        stock = str(self._parts[row] or ""), self._lengths[row], str(self._leg_texts[row] or "")
+        return self._ids[row], a_end + b_end + stock
+
+    def find(self, subject: Subject) -> int | str:
+        """The cable's row, or why its entries cannot be carried over."""
+        name, was = subject
+        if (row := self.rows.get(name)) is None:
+            return "the cable is no longer in the design" if name else "the row has no cable ID"
+        now = self.subject(row)[1]
+        if was[:10] == now[:10] and was[10] in (None, now[10]):
+            return row
+        return self._changes(was, row) or row
+
+    def _changes(self, was: Description, row: int) -> str:
+        part, length, legs = was[8:]
         moves = [
             [
                 f"end {end} is now {_spelt(now)}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fabricc.analysis.bundles import bundles, device_ranks
-from fabricc.backends.columns import Column, Sheet, numbers
+from fabricc.backends.columns import Column, numbers
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.cable_columns import (
     WIDEST,
@@ -16,13 +16,15 @@ from fabricc.backends.workbook.cable_columns import (
     stock_columns,
 )
 from fabricc.backends.workbook.colours import rail_fills
+from fabricc.backends.workbook.entries import Carried
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
 
 
-def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
+def add_cables(book: Book, fabric: Fabric, rows: Ints, carried: Carried) -> None:
+    entries = carried.columns
     cables, bundled, rows = fabric.cables, bundles(fabric), _in_order(fabric, rows)
     gbps = fabric.links.gbps[cables.link[rows]]
     sheet = {
@@ -52,7 +54,7 @@ def add_cables(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
         numeric=[schema.ACTUAL_LENGTH],
         widest=WIDEST,
         bold=[schema.ID, schema.CHANGED],
-        fills={"Rail": rail_fills(cable_rails(fabric)[rows])},
+        fills={"Rail": rail_fills(cable_rails(fabric)[rows]), **carried.settled.fills(rows)},
         layout=Layout((), frozen_columns=1, pages_across=2),
     )
 

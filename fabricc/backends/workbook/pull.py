@@ -5,7 +5,7 @@ import numpy as np
 from fabricc.analysis.bundles import bundles
 from fabricc.analysis.memo import once
 from fabricc.analysis.plugs import ENDS
-from fabricc.backends.columns import Column, Sheet, numbers
+from fabricc.backends.columns import Column, numbers
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.cable_columns import (
     SIGN_OFF,
@@ -19,12 +19,13 @@ from fabricc.backends.workbook.cable_columns import (
     stock_columns,
 )
 from fabricc.backends.workbook.colours import rail_fills
+from fabricc.backends.workbook.entries import Carried
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
 
 
-def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> None:
+def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) -> None:
     cables, bundled = fabric.cables, bundles(fabric)
     rows = rows[np.lexsort((bundled.sequence[rows], bundled.bundle[rows]))]
     bundle = bundled.bundle[rows]
@@ -51,12 +52,12 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, entries: Sheet) -> No
     add_table(
         book,
         schema.PULL,
-        filled(sheet) | {name: entries[name].take(rows) for name in schema.PULL_CREW},
+        filled(sheet) | {name: carried.columns[name].take(rows) for name in schema.PULL_CREW},
         blank=schema.PULL_CREW,
         numeric=[schema.ACTUAL_LENGTH],
         widest=WIDEST,
         bold=[schema.ID],
-        fills={"Rail": rail_fills(cable_rails(fabric)[rows])},
+        fills={"Rail": rail_fills(cable_rails(fabric)[rows]), **carried.settled.fills(rows)},
         rules=run_starts(bundle),
         layout=Layout((), footnote=SIGN_OFF),
         together=np.flatnonzero(run_starts(bundle)),

@@ -1,14 +1,9 @@
-"""The names by which a workbook is read back. A change to any of them is a new FORMAT."""
+"""The names by which a workbook is read back. A change to any of them is a new `as_issued.FORMAT`."""
 
-import re
+MAIN_FILE, PART_FOLDER = "cabling.xlsx", "cabling"
+CABLES, PULL, CONNECT = "Cables", "Pull", "Connect"
 
-FORMAT = 1
-FORMAT_HEADING = "fabricc workbook format"
-
-MAIN_FILE, PART_FOLDER, RETURNED_FOLDER = "cabling.xlsx", "cabling", "returned"
-CABLES, PULL, CONNECT, SET_ASIDE, AS_ISSUED = "Cables", "Pull", "Connect", "Set aside", "As issued"
-
-ID, END, WHY, CHANGED = "Cable", "End", "Why", "Changed"
+ID, END, CHANGED = "Cable", "End", "Changed"
 PART, LENGTH, LEGS, SPEED = "Part", "Length (m)", "Legs", "Speed (Gbps)"
 CONNECTED, ACTUAL_LENGTH = "Connected", "Actual length (m)"
 
@@ -31,17 +26,7 @@ WRITTEN = {
     CABLES: {ID, *DESCRIPTION, *_ENDS, *_MASTER},
     PULL: {ID, *DESCRIPTION, *_ENDS, "Rail", "Bundle", "No.", "Of"},
     CONNECT: {ID, END, *NEAR_END, *FAR_END, PART, LENGTH, "Hall", "Far hall", "Side", "Module", "Rail"},
-    SET_ASIDE: {ID, WHY, *DESCRIPTION},
-    AS_ISSUED: {ID},
 }
-
-_SHEET = re.compile(rf"({CABLES}|{PULL}|{CONNECT}|{SET_ASIDE}|{AS_ISSUED})( \d+)?", re.IGNORECASE)
-
-
-def kind_of(sheet_name: str) -> str:
-    """`Cables` for `Cables 2`. Empty for a sheet that holds no entries."""
-    found = _SHEET.fullmatch(sheet_name.strip())
-    return found[1].capitalize() if found else ""
 
 
 def connected_column(end: str) -> str:

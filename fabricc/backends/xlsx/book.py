@@ -84,6 +84,11 @@ class Book:
             taken += height - height // room * sure
         return breaks
 
+    def describe(self, subject: str, keywords: str) -> None:
+        """Spreadsheets keep these properties when they save the file."""
+        self._workbook.properties.subject = subject
+        self._workbook.properties.keywords = keywords or None
+
     def write(self, file: IO[bytes], seal: str = "") -> None:
         """`package.seal_of` gives the `seal` back for as long as nobody has saved the file again."""
         write_package(self._workbook, self._grids, file, seal)

@@ -43,11 +43,11 @@ def write_package(workbook: Workbook, sheets: Sequence[Sequence[Grid]], file: IO
             package.comment = _digest(package) + seal.encode()
 
 
-def seal_of(data: bytes) -> str:
-    """The seal that a workbook was written with, if it is still as it was written."""
+def seal_of(data: bytes, is_whole: bool = False) -> str:
+    """The seal that a workbook was written with, if it is still as it was written. `is_whole` spares the test."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as package:
-            intact = package.comment.startswith(digest := _digest(package)) and package.testzip() is None
+            intact = package.comment.startswith(digest := _digest(package)) and (is_whole or package.testzip() is None)
             return package.comment.removeprefix(digest).decode() if intact else ""
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
         return ""

@@ -9,7 +9,7 @@ from fabricc.field.diff.changes import CableChange, DeviceChange, Difference
 from fabricc.field.diff.order import Step, order_of_work
 
 STAYS = "stays"
-_OUTAGE = "OUTAGE: a leaf may be cut off until this cable is back"
+OUTAGE = "OUTAGE: a leaf may be cut off until this cable is back"
 
 
 class Instruction(NamedTuple):
@@ -96,7 +96,7 @@ class ChangeOrder:
             else:
                 places += [_ends(stays, self._difference.new.devices), STAYS if stays else ""]
         a_from, a_to, b_from, b_to = places
-        notes = [_OUTAGE] if step.outage else []
+        notes = [OUTAGE] if step.outage else []
         notes += ["leave it loose for now"] if step.half == "unplug" else _remarks(change)
         return Instruction(
             number,

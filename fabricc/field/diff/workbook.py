@@ -1,18 +1,52 @@
 """The change order as a workbook."""
 
+from pathlib import Path
 from typing import IO
 
-from fabricc.backends.columns import from_rows
+import numpy as np
+
+from fabricc.backends.columns import Column, from_rows
+from fabricc.backends.entries.document import INITIALS, NOTE, Document, Form, Subject
+from fabricc.backends.entries.history import JOINT
+from fabricc.backends.entries.tables import CarriedTables, Tables
 from fabricc.backends.xlsx import Book, Page, add_table
 from fabricc.field.diff.text import outage_text, stages, totals
-from fabricc.field.diff.wording import ChangeOrder
+from fabricc.field.diff.wording import OUTAGE, ChangeOrder
 
+FILE = "change-order.xlsx"
 _ENDS = ("End A: from", "End A: to", "End B: from", "End B: to")
 _STEPS = ("Step", "Action", "Kind", "Name", "Network", "Part", "Length (m)", *_ENDS, "Note")
 _BILL = ("Network", "Category", "Part", "Length (m)", "Old", "New", "Change", "To order")
+_FOR_THE_CREW = {"Done": 7.0, INITIALS: 9.0}
+_WORK = ("Action", "Kind", "Part", "Length (m)", *_ENDS)  # a tick holds while these do, whatever the step's number
+_FORM = Form(["Steps"], "Name", _WORK, set(_STEPS) - {NOTE})
 
 
-def write_workbook(order: ChangeOrder, file: IO[bytes]) -> None:
+def carried_steps(order: ChangeOrder, folder: Path) -> CarriedTables:
+    tables = Tables({"Steps": (_FORM, from_rows(_STEPS, order.instructions))}, "the step is no longer in the order")
+
+    def added_to_note(subject: Subject, text: str) -> str | None:
+        if (ours := tables.written(subject, NOTE)) is None:
+            return None
+        items = text.removeprefix(ours).lstrip(";,. ") if ours else text
+        return JOINT.join(item for item in items.split(JOINT) if item not in (*ours.split(JOINT), OUTAGE))
+
+    document = Document(
+        kind="change order",
+        owner="a design",
+        path=FILE,
+        noun="step",
+        name="Name",
+        describing=_WORK,
+        forms=[_FORM],
+        other_sheets=("Summary", "Bill"),
+        entered=list(_FOR_THE_CREW),
+        prefilled={NOTE: added_to_note},
+    )
+    return CarriedTables(document, tables, folder, [FILE])
+
+
+def write_workbook(order: ChangeOrder, carried: CarriedTables, file: IO[bytes]) -> None:
     book, page = Book("Change order", order.title), Page([18, 60])
     page.title("Change order")
     page.text(order.title)
@@ -26,8 +60,17 @@ def write_workbook(order: ChangeOrder, file: IO[bytes]) -> None:
         page.row([])
         page.text(outage_text(order))
     page.add_to(book, "Summary")
-    blank = {"Done": 7.0, "Initials": 9.0}
-    add_table(book, "Steps", from_rows(_STEPS, order.instructions), blank=blank, bold=["Name"], numeric=["Length (m)"])
+    _add_steps(book, order, carried)
     if order.bill is not None:
         add_table(book, "Bill", from_rows(_BILL, order.bill), bold=["To order"], numeric=["Length (m)"])
-    book.write(file)
+    carried.write(book, file, ["Steps"])
+
+
+def _add_steps(book: Book, order: ChangeOrder, carried: CarriedTables) -> None:
+    sheet, entries = carried.with_entries("Steps", _FOR_THE_CREW), carried.entries("Steps")
+    if NOTE in entries:  # the crew's note goes after ours, which may warn of an outage
+        both = zip((step.note for step in order.instructions), entries[NOTE].cells(), strict=True)
+        notes = [JOINT.join(str(text) for text in texts if text) for texts in both]
+        sheet[NOTE] = Column(notes, np.arange(len(notes)))
+    blank = {name: _FOR_THE_CREW.get(name, 10) for name in sheet if name not in _STEPS}
+    add_table(book, "Steps", sheet, blank=blank, bold=["Name"], numeric=["Length (m)"], fills=carried.fills("Steps"))

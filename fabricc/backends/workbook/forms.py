@@ -1,0 +1,80 @@
+"""The cabling workbook, as it is read back."""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+
+from fabricc.analysis.plugs import first_port
+from fabricc.backends.entries.document import Description, Document, Form, Positions, picker
+from fabricc.backends.workbook import schema
+from fabricc.inputs.sheet.quantities import Misread, metres
+
+_OTHER_SHEETS = ("Cover", "Ports", "Racks", "Bill", "Trays")
+_STOCK = schema.DESCRIPTION[8:]
+
+
+class _ConnectList(Form):
+    """A row is about one end of a cable, which it calls the near one."""
+
+    def describer(self, at: Positions) -> Callable[[list[str]], Description]:
+        from_a = picker((*schema.NEAR_END, *schema.FAR_END, *_STOCK), at)
+        from_b = picker((*schema.FAR_END, *schema.NEAR_END, *_STOCK), at)
+
+        def describe(row: list[str]) -> Description:
+            description = list(from_b(row) if row[at[schema.END]].startswith("B") else from_a(row))
+            for port in (3, 7):
+                description[port] = (label := description[port]) and first_port(label)
+            return tuple(description)
+
+        return describe
+
+    def columns(self, headings: list[str], row: list[str], at: Positions) -> list[str]:
+        connected = schema.connected_column(row[at[schema.END]])
+        return [connected if heading == schema.CONNECTED else heading for heading in headings]
+
+
+class _Cabling(Document):
+    def gist(self, description: Description) -> Hashable:
+        """What every sheet says of a cable: the lists leave out legs, and the names of devices that have a U."""
+        texts = [text or "" for text in description]
+        ends = [(rack, u or device, port) for rack, u, device, port in (texts[:4], texts[4:8])]
+        return (*ends[0], *ends[1], *texts[8:10])
+
+    def meaning(self, column: str, text: str) -> Hashable:
+        """Lengths agree to the centimetre."""
+        if column == schema.ACTUAL_LENGTH and isinstance(length := actual_length(text), float):
+            return round(length, 2)
+        return super().meaning(column, text)
+
+    def fuller(self, listed: Description, master: Description) -> Description:
+        """The connect list has a row for each leg of a splitter, and the master sheet only the first."""
+        has_legs = bool(master[10]) and listed[8:10] == master[8:10]
+        return master if has_legs else super().fuller(listed, master)
+
+
+@lru_cache(4096)
+def actual_length(text: str) -> float | Misread:
+    try:
+        return metres(text, point_is_decimal=True)
+    except Misread as refusal:
+        return refusal
+
+
+def cabling(design: str) -> Document:
+    written, description = schema.WRITTEN, schema.DESCRIPTION
+    forms = [
+        Form([schema.CABLES], schema.ID, description, written[schema.CABLES]),
+        Form([schema.PULL], schema.ID, description, written[schema.PULL], shows=schema.PULL_CREW),
+        _ConnectList([schema.CONNECT], schema.ID, (), written[schema.CONNECT], [schema.END], schema.CONNECT_CREW),
+    ]
+    return _Cabling(
+        kind="cabling workbook",
+        owner=design,
+        path=schema.MAIN_FILE,
+        noun="cable",
+        name=schema.ID,
+        describing=description,
+        forms=forms,
+        other_sheets=_OTHER_SHEETS,
+        entered=list(schema.CREW),
+        part_folder=schema.PART_FOLDER,
+    )
