@@ -94,7 +94,7 @@ def _cut_names(capture: Capture, cables: list[_Cable]) -> dict[int, int]:
     tables = {link.a for link in capture.links}
     one_sided = (cable.link for cable in cables if not cable.is_mutual)
     unanswered = {link.a for link in one_sided if link.b in tables or nodes[link.b].may_be_cut}
-    cut = {}
+    cut: dict[int, int] = {}
     for name in {name for index, name in named.items() if nodes[index].may_be_cut and index not in tables}:
         key = device_key(name)
         alike = directory.starting_with(key)
