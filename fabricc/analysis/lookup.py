@@ -11,7 +11,6 @@ from fabricc.diagnostics import words
 from fabricc.ir.arrays import Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.names.devices import DeviceDirectory
-from fabricc.names.ports import parent_port
 
 _MOST_TO_SEARCH = 20_000
 
@@ -76,8 +75,7 @@ def _port(fabric: Fabric, device: int, key: str) -> Found:
     links, ports, model = fabric.links, fabric.ports, int(fabric.devices.model[device])
     at_a, at_b = links.a_device == device, links.b_device == device
     used = {*links.a_port[at_a].tolist(), *links.b_port[at_b].tolist()}
-    directory = port_directory(fabric, model)
-    named = directory.find(key) or directory.find(parent_port(key))
+    named = port_directory(fabric, model).find_or_parent(key)
     fitting = [port for port in named if port in used] or named[:1]
     if len(fitting) > 1:
         labels = words.listed((ports.label[port] for port in fitting), "or")

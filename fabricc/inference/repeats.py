@@ -4,13 +4,13 @@ Two rows with the same ends merge if they agree wherever both say something: `C1
 `C1, 3 m, blue`. `C1, 3 m` and `C3, 10 m` do not. The first then stands, and the second is set apart with a warning.
 """
 
-from functools import cache
 from typing import Any, NamedTuple
 
 from fabricc.diagnostics import Diagnostic, Label, Log, error, warning, words
 from fabricc.inference.installation import Installation
 from fabricc.inputs.cabling.records import Cabling, Cord, Equipment, Wire
 from fabricc.inputs.sheet import Table
+from fabricc.names.ports import interface_key
 
 DISAGREES = "at odds with an earlier row"
 _MOST_REPORTED = 10
@@ -30,13 +30,12 @@ def distinct_links(devices: list[Equipment], cabling: Cabling, index: dict[Equip
     site = Installation(devices, [], [])
     accounts = {account.table: account for account in cabling.accounts}
     known: dict[tuple[int, str, int, str], int] = {}
-    fold = cache(str.casefold)
     disagreements = []
     for wire in cabling.wires:
         a = index[wire.a]
         b = index[wire.b]
-        a_port = fold(wire.a_port)
-        b_port = fold(wire.b_port)
+        a_port = interface_key(wire.a_port)
+        b_port = interface_key(wire.b_port)
         if (link := known.get((b, b_port, a, a_port))) is not None:
             wire = wire.reversed()
         else:

@@ -63,16 +63,17 @@ class DeviceDirectory:
         key = device_key(name)
         if not key:
             return []
-        is_cut = is_marked_as_cut(name.strip())
-        longer = self.starting_with(key)
-        if is_cut:
-            fitting = [device for _, device in longer]
+        if is_marked_as_cut(name.strip()):
+            fitting = [device for _, device in self.starting_with(key)]
+        elif key in self._exact:
+            fitting = [self._exact[key]]
         else:
-            fitting = [device for known, device in longer if known == key]
-            fitting = fitting or [device for known, device in longer if _adds_a_domain(key, known)]
+            fitting = [device for known, device in self.starting_with(f"{key}.") if _adds_a_domain(key, known)]
         fitting = fitting or self._without_domain(key)
-        if not fitting and may_be_cut and not any(parts_a_number(key, known) for known, _ in longer):
-            fitting = [device for _, device in longer]
+        if not fitting and may_be_cut:
+            longer = self.starting_with(key)
+            if not any(parts_a_number(key, known) for known, _ in longer):
+                fitting = [device for _, device in longer]
         return sorted(fitting)
 
     def starting_with(self, key: str) -> list[tuple[str, int]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from fabricc.names.ports import port_key
+from fabricc.names.ports import parent_port, port_key
 
 _ADAPTER = re.compile(r"(?:([a-z]+\d*)_|hca-)(\d{1,4})(/\d+)?")
 _CAGE_AND_LANE = re.compile(r"(\d{1,4})(?:/(\d{1,3}))?")
@@ -46,6 +46,10 @@ class PortDirectory:
                 if key and key in table:
                     return table[key]
         return []
+
+    def find_or_parent(self, name: str) -> list[int]:
+        """For what a person asks about, where a sub-interface stands for its port."""
+        return self.find(name) or self.find(parent_port(name.strip()))
 
 
 def _by_names(port: KnownPort, is_switch: bool) -> Iterator[str]:

@@ -1,15 +1,21 @@
 """The report in a real browser. Every test also fails on a console error or a request for anything but the file."""
 
+import random
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from drawings.drawn import HERE, files_of, imported
 from helpers import DESIGNS, fabric_of, rows
 
+from fabricc.analysis.port_directories import port_directory, rows_of_model
 from fabricc.backends import report
+from fabricc.backends.report.names import resolver_data
+from fabricc.names.devices import DeviceDirectory
+from fabricc.names.ports import KIND_OF_PREFIX
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -123,6 +129,54 @@ def test_search_finds_devices_cables_racks_and_ports(opened):
     expect(page.locator("tr.chosen")).to_contain_text("compute-su01-r2-leaf01 port 1/1")
     page.fill("#query", "su04-dgx32")  # omitted
     expect(page.locator("#matches")).to_have_text("No device, rack or cable matches.")
+
+
+def test_search_takes_names_as_they_are_on_the_wire(opened):
+    page = opened(SUPERPOD)
+    find(page, "SU01-DGX02.example.com", "su01-dgx02")
+    find(page, "su01-dgx01.example.com:HCA-4", "su01-dgx01")
+    expect(page.locator("tr.chosen")).to_contain_text("compute-su01-r2-leaf01 port 1/1")
+
+
+def test_the_search_resolves_every_name_as_the_commands_do(opened):
+    page, chance = opened(MIXED), random.Random(1)
+    script = Path(report.__file__).with_name("names.js").read_text()
+
+    def in_browser(function, data, known, names):
+        body = f"{script}; return names.map((name) => {function}(rules, known, name))"
+        return page.evaluate(f"([rules, known, names]) => {{ {body} }}", [data["nameRules"], known, names])
+
+    fabric = fabric_of(
+        """
+        switch Odd { ports data[4]: QSFP28 { speed 100G; os_name "Ethernet0", "et-0/0/1", "HundredGigE0/2", "eth0" } }
+        switch Bare { ports data[4]: QSFP28 { speed 100G; split 1, 2 } }
+        server Box { ports nic[3]: QSFP28 { speed 100G } }
+        node dgx[1]: DGX_H100
+        node box[1]: Box
+        network a: ethernet { tier a[1]: Odd over box.nic[1] }
+        network b: ethernet { tier b[1]: Bare over box.nic[2] }
+        network c: ethernet { tier c[1]: SN5600 over dgx.compute }
+        """
+    )
+    data = resolver_data(fabric)
+    for model, tables in enumerate(data["portDirectories"]):
+        columns = (fabric.ports.label, fabric.ports.os_name, fabric.ports.rdma_name)
+        known = sorted({column[row] for column in columns for row in rows_of_model(fabric, model)})
+        names = ["constructor", "", "HCA-2", "mlx5_3/P1", "swp2s1", "Hu 0/2", "Et0", "eth0", "Et0/0/1"]
+        for name in chance.choices(known, k=60):
+            number = name.lstrip("abcdefghijklmnopqrstuvwxyzEHGM")
+            names += [name.upper(), f"{name}.100", f" Port 0{name}", f"p{name}", f"Et{number}", f"eth {number}"]
+            names.append(chance.choice(sorted(KIND_OF_PREFIX)) + number)
+        expected = list(map(port_directory(fabric, model).find_or_parent, names))
+        assert 30 < sum(map(bool, expected)) < len(names)
+        assert in_browser("portsNamed", data, tables, names) == expected
+
+    known = ["leaf1", "leaf10", "leaf2.a", "leaf2.b", "leaf1.a.example.com", "10.0.0.1", "dgx1", "spine-one"]
+    endings = ("", ".", "...", "…", ".a", ".example.com", ".17-c2", "(FDO12345678)")
+    names = [name[:length].upper() + end for name in known for length in range(len(name) + 1) for end in endings]
+    expected = list(map(DeviceDirectory(dict(enumerate(known))).find, names))
+    assert {0, 1, 2} <= set(map(len, expected))
+    assert in_browser("devicesNamed", data, known, names) == expected
 
 
 def test_a_port_leads_to_its_far_end_and_back(opened):

@@ -50,7 +50,13 @@ def test_feet_in_a_cable_sheet_and_in_a_survey(tmp_path, case, metres):
 
 def test_each_error_value_is_an_error_at_its_cell(tmp_path):
     done = imported(tmp_path, CASES / "error-cells" / "site.xlsx", status=1)
-    assert sorted(re.findall(r"cell Sheet!(\w+): it holds the error `#REF!`", done.err)) == ["A3", "B3", "C3", "D3", "F2"]
+    assert sorted(re.findall(r"cell Sheet!(\w+): it holds the error `#REF!`", done.err)) == [
+        "A3",
+        "B3",
+        "C3",
+        "D3",
+        "F2",
+    ]
     messages = [error.message for error in found(CASES / "error-cells" / "d.fab")]
     assert messages == [f"cell Sheet!{cell}: it holds the error `#N/A`" for cell in ("C3", "D3")]
 

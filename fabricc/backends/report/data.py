@@ -16,6 +16,7 @@ from fabricc.backends.diagrams.blocks import structure
 from fabricc.backends.diagrams.elevations import device_styles, side_by_side
 from fabricc.backends.diagrams.plates import plate
 from fabricc.backends.markup import printable
+from fabricc.backends.report.names import resolver_data
 from fabricc.ir.arrays import Flags, Ints
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LengthSource
@@ -96,6 +97,7 @@ def _lists(fabric: Fabric) -> dict[str, object]:
         "sources": [source.name.lower() for source in LengthSource],
         "networks": [{"name": network.name, "planes": network.planes} for network in fabric.networks],
         "blocks": _blocks(fabric),
+        **resolver_data(fabric),
     }
 
 

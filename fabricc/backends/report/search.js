@@ -32,26 +32,38 @@ function matches(query) {
       count++;
     });
   }
+  if (!count) {
+    // A name as it is on the wire, such as with a domain, holds more than the design's name does.
+    const { names, keys, href, about } = searchable[0];
+    const rows = devicesNamed(fabric.nameRules, keys, wanted);
+    ranks[0] = rows.slice(0, MOST_MATCHES).map((row) => ({ name: names[row], href: href(row), about: about(row) }));
+    count = rows.length;
+  }
   return { found: ranks.flat().slice(0, MOST_MATCHES), count };
 }
 
 function portMatches(wanted) {
-  const { label, osName, rdmaName } = fabric.ports;
   return [...wanted.matchAll(/:| port /g)].flatMap((split) => {
-    const device = split.index ? searchable[0].keys.indexOf(wanted.slice(0, split.index)) : -1;
+    const devices = devicesNamed(fabric.nameRules, searchable[0].keys, wanted.slice(0, split.index));
     const name = wanted.slice(split.index + split[0].length).trim();
-    if (device < 0) return [];
-    const ports = portsOf(device);
-    const named = (test) =>
-      ports.filter(({ port }) => [label, osName, rdmaName].some((names) => test(names[port].toLowerCase())));
-    return [...new Set([...named((known) => known === name), ...named((known) => known.startsWith(name))])].map(
-      ({ port, far, use }) => ({
-        name: `${fabric.names[device]} port ${label[port]}`,
-        href: portAddress({ device, port }),
-        about: far ? `to ${fabric.names[far.device]}` : use,
-      }),
-    );
+    return devices.slice(0, MOST_MATCHES).flatMap((device) => portMatchesOn(device, name));
   });
+}
+
+/** The ports that the resolver finds, and then those with a name that starts as typed. */
+function portMatchesOn(device, name) {
+  const { label, osName, rdmaName } = fabric.ports;
+  const ports = portsOf(device);
+  const rows = portsNamed(fabric.nameRules, fabric.portDirectories[fabric.devices.model[device]], name);
+  const named = ports.filter(({ port }) => rows.includes(port));
+  const begun = ports.filter(({ port }) =>
+    [label, osName, rdmaName].some((names) => names[port].toLowerCase().startsWith(name)),
+  );
+  return [...new Set([...named, ...begun])].map(({ port, far, use }) => ({
+    name: `${fabric.names[device]} port ${label[port]}`,
+    href: portAddress({ device, port }),
+    about: far ? `to ${fabric.names[far.device]}` : use,
+  }));
 }
 
 function startSearch() {

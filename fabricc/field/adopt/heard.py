@@ -7,7 +7,7 @@ from fabricc.diagnostics import Log, warning, words
 from fabricc.inputs.captures import Capture, SeenLink
 from fabricc.inputs.captures.lldp_ports import is_vague, own_forms
 from fabricc.names.devices import DeviceDirectory, device_key, is_marked_as_cut, parts_a_number
-from fabricc.names.ports import advertised_port, interface_key, names_one_socket
+from fabricc.names.ports import advertised_port, interface_key, names_one_socket, one_spelling
 
 End = tuple[int, str]  # a node of the capture, and the key of a port
 
@@ -52,7 +52,7 @@ def heard_cables(capture: Capture, reports: list[SeenLink], names: list[str], lo
         "to a port that goes by a MAC, an index, an alias or a bond",
         way_out,
     )
-    return _with_distinct_ports(cables)
+    return _with_distinct_ports(_spelt_in_full([cable.link for cable in cables], reports))
 
 
 def _each_once(reports: list[SeenLink], forms_of: dict[int, set[str]]) -> list[_Cable]:
@@ -118,9 +118,24 @@ def _one_to_a_socket(cables: list[_Cable]) -> tuple[list[_Cable], list[_Cable]]:
     return kept, contested
 
 
-def _with_distinct_ports(cables: list[_Cable]) -> list[SeenLink]:
+def _spelt_in_full(links: list[SeenLink], reports: list[SeenLink]) -> list[SeenLink]:
+    """A table may say `Et49` of its own port, while its neighbour hears `Ethernet49`."""
+    ports_of: dict[int, set[str]] = defaultdict(set)
+    for link in reports:
+        ports_of[link.a].add(link.a_port)
+        ports_of[link.b].add(advertised_port(link.b_port, link.b_port_description))
+    in_full = {(node, port): full for node, ports in ports_of.items() for port, full in one_spelling(ports).items()}
+    return [
+        link._replace(
+            a_port=in_full.get((link.a, link.a_port), link.a_port),
+            b_port=in_full.get((link.b, link.b_port), link.b_port),
+        )
+        for link in links
+    ]
+
+
+def _with_distinct_ports(links: list[SeenLink]) -> list[SeenLink]:
     """The members of a bond may all answer with its name or its MAC. They become `bond0#1`, `bond0#2` and so on."""
-    links = [cable.link for cable in cables]
     uses = Counter(end for link in links for end in ((link.a, link.a_port), (link.b, link.b_port)))
     so_far: Counter[End] = Counter()
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from fabricc.inputs.captures.descriptions import describe, group_into_boxes, is_aggregation_node, rename
 from fabricc.inputs.captures.lldp_devices import identify_systems
-from fabricc.inputs.captures.lldp_ports import drop_echoes, pair_ends, reduce_to_sockets
+from fabricc.inputs.captures.lldp_ports import drop_echoes, name_indices, pair_ends, reduce_to_sockets
 from fabricc.inputs.captures.planes import fold_planes
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
 
@@ -19,6 +19,7 @@ def combine(parts: Sequence[Capture], names: Mapping[int, str]) -> Capture:
     if "lldp" in whole.formats:
         reduce_to_sockets(whole)
         identify_systems(whole)
+        name_indices(whole)
         drop_echoes(whole)
         pair_ends(whole)
     for node in whole.nodes:
@@ -46,7 +47,7 @@ def _merge(whole: Capture, part: Capture, known: dict[Hashable, int], told: set[
         else:
             nodes[place[index]].surveyed |= node.surveyed
             nodes[place[index]].may_be_cut |= node.may_be_cut
-    for a, a_port, b, b_port, gbps, lanes, active, description, chassis, _ in part.links:
+    for a, a_port, b, b_port, gbps, lanes, active, description, chassis, a_index, _ in part.links:
         a, b = place[a], place[b]
         if a < 0 or b < 0:
             continue
@@ -56,7 +57,7 @@ def _merge(whole: Capture, part: Capture, known: dict[Hashable, int], told: set[
             if (a, a_port, b, b_port) in told or (b, b_port, a, a_port) in told:
                 continue
             told.add((a, a_port, b, b_port))
-        whole.links.append(SeenLink(a, a_port, b, b_port, gbps, lanes, active, description, chassis))
+        whole.links.append(SeenLink(a, a_port, b, b_port, gbps, lanes, active, description, chassis, a_index))
     whole.dark += [(place[node], port) for node, port in part.dark if place[node] >= 0]
 
 

@@ -71,7 +71,7 @@ def read(source: Source, owner: str = "") -> Capture | None:
                     fills_column = is_text and len(system) == widest
                     capture.nodes[there].may_be_cut |= fills_column or is_marked_as_cut(system)
                     link = SeenLink(here, each.local, there, each.port, _gbps(each), 0, True, each.description)
-                    capture.links.append(link._replace(b_chassis=_chassis(each)))
+                    capture.links.append(link._replace(b_chassis=_chassis(each), a_index=each.local_index))
     if owner and len(speakers) == 1:  # the user knows better than a prompt such as `switch#`
         speaker = capture.nodes[speakers.pop()]
         speaker.name, speaker.description, speaker.file = owner, owner, ""

@@ -46,7 +46,9 @@ def read(text: str, faults: list[str]) -> list[Neighbour] | None:
             field = str(found.lastgroup)
             value = given(line[found.end() :])
             if field == "local" and value.isdigit():
-                continue  # an SNMP index
+                if blocks:
+                    blocks[-1].local_index = value
+                continue
             if not blocks or (field == "chassis" and blocks[-1].chassis):
                 blocks.append(Neighbour(""))
             if not getattr(blocks[-1], field):  # Junos has a later `Port ID`, which is the management address's

@@ -82,6 +82,14 @@ def _mentions(description: str, hosts: set[str]) -> bool:
     return any(run and run in hosts for run in runs)
 
 
+def name_indices(capture: Capture) -> None:
+    """Junos gives its neighbours an index for a port. Its own table says which port has that index."""
+    port_with_index = {(link.a, link.a_index): link.a_port for link in capture.links if link.a_index.isdigit()}
+    for number, link in enumerate(capture.links):
+        if port := port_with_index.get((link.b, link.b_port)):
+            capture.links[number] = link._replace(b_port_description=port)
+
+
 def drop_echoes(capture: Capture) -> None:
     """Keeps one entry for each neighbour on a port. Beside a named one, a bare MAC is its adapter's own agent."""
     nodes, reports = capture.nodes, Reports(capture)

@@ -109,7 +109,9 @@ def _junos(document: Object) -> Iterator[Neighbour]:
     keys = [f"lldp-remote-{field}" for field in ("system-name", "chassis-id", "port-id", "port-description")]
     for row in _under(document, "lldp-neighbors-information", "lldp-neighbor-information"):
         # Where both are given, the port's ID is its SNMP index.
-        yield _entry(row.get("lldp-local-interface") or row.get("lldp-local-port-id"), row, *keys)
+        neighbour = _entry(row.get("lldp-local-interface") or row.get("lldp-local-port-id"), row, *keys)
+        neighbour.local_index = _text(row.get("lldp-local-port-id"))
+        yield neighbour
 
 
 def _networkd(document: Object) -> Iterator[Neighbour]:

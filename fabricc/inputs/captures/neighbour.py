@@ -16,6 +16,7 @@ class Neighbour:
     port: str = ""
     description: str = ""
     speed: str = ""
+    local_index: str = ""  # the SNMP index that the local port goes by on the wire
 
     @property
     def is_whole(self) -> bool:

@@ -51,6 +51,7 @@ class SeenLink(NamedTuple):
     active: bool = True  # false for a link that is up but that no subnet manager has brought into service
     b_port_description: str = ""
     b_chassis: str = ""  # LLDP's chassis ID
+    a_index: str = ""  # the number that end a gives its neighbours as the ID of this port
     b_own_port: str = ""  # what end b's own LLDP table calls the port, if it has this link too
 
 
