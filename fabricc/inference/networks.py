@@ -26,13 +26,14 @@ def as_word(text: str) -> str:
 
 def infer_networks(site: Installation) -> None:
     """Separate pieces are the islands of one network if they are built alike, and otherwise different networks."""
-    _put_managed_ends_first(site)
+    managing = _management_ports(site)
+    _put_managed_ends_first(site, managing)
     spellings: dict[str, str] = {}
     word = cache(lambda text: text and spellings.setdefault(as_word(text).casefold(), as_word(text)))
     stated: list[list[str]] = [[] for _ in site.devices]
     for wire, (a, b) in zip(site.wires, site.ends, strict=True):
         for device, port in ((a, wire.a_port), (b, wire.b_port)) if wire.network else ():
-            if not MANAGEMENT_PORT.match(port):
+            if port not in managing:
                 stated[device].append(wire.network)
     networks = [
         word(record.network or commonest(found, "")) if record.kind == "switch" else ""
@@ -64,10 +65,15 @@ def protocols(site: Installation, known: KnownModels) -> dict[str, str]:
     return {name: fixed.get(name) or commonest(found, suggested.get(name, "")) for name, found in said.items()}
 
 
-def _put_managed_ends_first(site: Installation) -> None:
+def _management_ports(site: Installation) -> set[str]:
+    ports = {wire.a_port for wire in site.wires} | {wire.b_port for wire in site.wires}
+    return set(filter(MANAGEMENT_PORT.match, ports))
+
+
+def _put_managed_ends_first(site: Installation, managing: set[str]) -> None:
     """At its management port, a switch is an endpoint of another network."""
     for link, (wire, (a, b)) in enumerate(zip(site.wires, site.ends, strict=True)):
-        if site.is_switch(a) and site.is_switch(b) and MANAGEMENT_PORT.match(wire.b_port):
+        if wire.b_port in managing and site.is_switch(a) and site.is_switch(b):
             site.turn(link)
 
 

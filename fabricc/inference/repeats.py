@@ -4,6 +4,7 @@ Two rows with the same ends merge if they agree wherever both say something: `C1
 `C1, 3 m, blue`. `C1, 3 m` and `C3, 10 m` do not. The first then stands, and the second is set apart with a warning.
 """
 
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from fabricc.diagnostics import Diagnostic, Label, Log, error, warning, words
@@ -15,6 +16,7 @@ from fabricc.names.ports import interface_key
 DISAGREES = "at odds with an earlier row"
 _MOST_REPORTED = 10
 _STATED = ("gbps", "network", "protocol", "rail", "plane", "cable")
+_stated = attrgetter(*_STATED)
 _SPOKEN = {"gbps": "speed", "cable": "cable ID", "length_m": "length", "route_m": "route", "length_source": "source"}
 _SLACK = 0.006  # metres, since a build's tables round to the centimetre
 
@@ -97,9 +99,7 @@ def _merged(first: Wire, second: Wire) -> Wire:
 
 def _differences(first: Wire, second: Wire) -> list[_Difference]:
     found = []
-    for name in _STATED:
-        ours = getattr(first, name)
-        theirs = getattr(second, name)
+    for name, ours, theirs in zip(_STATED, _stated(first), _stated(second), strict=True):
         if theirs and ours != theirs and _differ(ours, theirs):
             found.append(_Difference(_SPOKEN.get(name, name), ours, theirs))
     if any(first.cord) and any(second.cord):

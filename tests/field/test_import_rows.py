@@ -273,3 +273,16 @@ def test_a_tier_over_imported_nodes_with_no_hall(tmp_path, racks):
     assert sum(link["network"] == "st" for link in rows(fabric_of(design), "links")) == 2 * (racks or 2)
     design.write_text(text % "per rack")
     assert [error.code for error in found(design)] == ([] if racks == 2 else ["invalid-value"])
+
+
+@pytest.mark.parametrize(
+    ("more_headings", "row", "count"),
+    [
+        (",x" * 16_000, "a,1,b,1\n", 10_000),
+        (",x" * 600, "a,1,b,1" + ",x" * 600 + "\n", 1),
+        ("", "a,1-1000,b,1-1000\n", 700),
+    ],
+    ids=["cells", "columns", "lists"],
+)
+def test_a_table_past_the_limits_is_refused(tmp_path, more_headings, row, count):
+    assert "error[limit]" in imported(tmp_path, f"From,Port,To,Port{more_headings}\n{row * count}", status=1).err

@@ -19,6 +19,7 @@ from fabricc.inference.slips import report_slips
 from fabricc.inputs.cabling.headings import NOT_READ
 from fabricc.inputs.cabling.records import Cabling
 from fabricc.inputs.cabling.set_apart import PLANNED, RETIRED, UNPLUGGED
+from fabricc.inputs.cabling.values import MOST_ERRORS
 
 
 class Adoption(NamedTuple):
@@ -56,7 +57,8 @@ def _read(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> Cablin
     finally:
         for diagnostic in found.diagnostics:
             log.add(diagnostic)
-    if any(diagnostic.code == "limit" for diagnostic in log.diagnostics) or (log.failed and not cabling.wires):
+    errors = [diagnostic.code for diagnostic in log.diagnostics if diagnostic.severity == "error"]
+    if "limit" in errors or len(errors) >= MOST_ERRORS or (errors and not cabling.wires):
         raise Fault()
     if not cabling.wires:
         examples = [f"set apart: {count:,} {reason}" for reason, count in reasons.most_common()]

@@ -46,8 +46,9 @@ def _csv(
 ) -> str:
     """Past the first columns, those that hold nothing are left out. Zero means not known, but for a position."""
     spell = cache(csv_cell)
+    spell_known = cache(lambda value: csv_cell(value or None))
     columns = [
-        [heading, *(spell(value if value or heading in ("x_m", "y_m") else None) for value in values)]
+        [heading, *map(spell if heading in ("x_m", "y_m") else spell_known, values)]
         for heading, values in zip(headings, zip(*rows, strict=True), strict=True)
     ]
     kept = [column for index, column in enumerate(columns) if index < always or any(column[1:])]

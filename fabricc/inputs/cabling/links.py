@@ -6,7 +6,6 @@ from functools import cache
 from fabricc.diagnostics import Fault, Log, error, limits, words
 from fabricc.inputs.cabling import values
 from fabricc.inputs.cabling.account import Account
-from fabricc.inputs.cabling.headings import ENDS
 from fabricc.inputs.cabling.port_lists import PortLists, may_list
 from fabricc.inputs.cabling.records import Cord, Equipment, Wire
 from fabricc.inputs.cabling.set_apart import not_in_the_network, report_unknown_states, without_two_ends
@@ -19,6 +18,7 @@ from fabricc.inputs.sheet.quantities import RackUnit
 _OWN_HEADERS = (["network", "cable", "rail", "plane"], ["cable", "network", "medium", "part"], ["cable", "leg"])
 # A tray may be part of a device or lie overhead, so these count only where they tell two of these apart.
 _HOLDERS = {"tray": ("device", "port"), "aisle": ("hall", "rack")}
+_MOST_FROM_LISTS = limits.LINKS // 10
 
 
 def read_links(table: Table, account: Account, log: Log, own_workbook: bool = False) -> list[Wire]:
@@ -151,6 +151,9 @@ def _one_for_each_port(
 ) -> list[Wire]:
     """There is a wire for each row of the table, and `kept` says which of them are links."""
     table = reader.table
+    if sum(lists.further_links(wires[index]) for index in kept) > _MOST_FROM_LISTS:
+        problem = f"lists of ports give more than the limit of {_MOST_FROM_LISTS:,} links"
+        raise Fault(table.heading("a_port").error(problem, code="limit"))
     links = []
     for index in kept:
         try:
@@ -160,7 +163,4 @@ def _one_for_each_port(
             continue
         links += found
         account.from_lists += len(found) - 1
-        if account.from_lists > limits.LINKS // 10:
-            problem = f"lists of ports give more than the limit of {limits.LINKS // 10:,} links"
-            raise Fault(table[index].cell(ENDS[1]).error(problem, code="limit"))
     return links

@@ -7,6 +7,7 @@ a `1-2` and a `1-3` on one device, which as ranges would overlap.
 
 import re
 from collections import defaultdict
+from functools import cache
 
 from fabricc.diagnostics import Fault, words
 from fabricc.inputs.cabling.records import Wire
@@ -30,6 +31,10 @@ class PortLists:
                 if int(found[5]) <= int(found[2]) or found[2] in firsts[device, found[1]]:
                     self._stems_of_names.add(found[1])
                 firsts[device, found[1]].add(found[2])
+        self._ports = cache(self._listed)
+
+    def further_links(self, wire: Wire) -> int:
+        return len(self._ports(wire.a_port)) - 1 if wire.a_port in self._listing else 0
 
     def links(self, wire: Wire, row: Row) -> list[Wire]:
         if wire.a_port not in self._listing and wire.b_port not in self._listing:
@@ -51,7 +56,7 @@ class PortLists:
             links.append(wire._replace(a=a, a_port=a_port, b=b, b_port=b_port, cable=cable))
         return links
 
-    def _ports(self, text: str) -> list[str]:
+    def _listed(self, text: str) -> list[str]:
         if found := _BRACKETS.fullmatch(text):
             numbers = [number for item in _SEPARATOR.split(found[2]) for number in _range(item, set())]
             return [f"{found[1]}{number}{found[3]}" for number in numbers]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
+from fabricc.diagnostics import Fault
 from fabricc.inputs.cabling.account import Account
 from fabricc.inputs.cabling.headings import end_of_column
 from fabricc.inputs.cabling.records import SITE_PREFIX, Remark
@@ -14,6 +15,7 @@ from fabricc.inputs.sheet.cells import letters
 
 # In fabricc's own tables. A build works these out again.
 _DERIVED = {"a_os_port", "b_os_port", "a_rdma", "leg", "power_w", "feed"}
+_MOST = 500
 
 
 class _SiteColumn(NamedTuple):
@@ -39,6 +41,9 @@ def read_remarks(
         if any(cells):
             columns.append(_site_column(table, position, heading, not account.lists_devices))
             texts.append(cells)
+            if len(columns) > _MOST:
+                problem = f"the table has more than the limit of {_MOST} columns of its own"
+                raise Fault(table.sheet.cell(table.header, position).error(problem, code="limit"))
         elif heading:
             account.ignored.append(f"{heading} (empty)" if is_wanted else heading)
     columns = _told_apart(columns)

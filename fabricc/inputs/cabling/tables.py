@@ -11,6 +11,7 @@ from fabricc.inputs.cabling.records import Cabling, Equipment
 from fabricc.inputs.cabling.site_columns import read_remarks
 from fabricc.inputs.cabling.values import Reader
 from fabricc.inputs.sheet import Column, Sheet, Table, find_table
+from fabricc.inputs.sheet.guard import CELLS, too_many_cells
 from fabricc.inputs.sheet.quantities import RackUnit
 
 DEVICE_COLUMNS = (
@@ -99,3 +100,6 @@ def _refuse_past(table: Table, most: int, noun: str) -> None:
     if len(table) > most:
         message = f"{table.sheet.source.name} lists {words.count(len(table), noun)}, and the limit is {most:,}"
         raise Fault(error("limit", message, table.sheet.span(table.header, 0)))
+    # Every column is carried, so one long row makes all the others as long.
+    if max(map(len, table.sheet.rows)) * len(table.sheet.rows) > CELLS:
+        raise Fault(error("limit", too_many_cells(table.sheet.source.name), table.sheet.span(table.header, 0)))

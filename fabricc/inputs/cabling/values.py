@@ -1,6 +1,7 @@
 """What the cells of a cable sheet mean."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -51,7 +52,9 @@ class Reader:
             row.cell(name).refuse_error_value()
             return read(row, name) if required or texts[index].casefold() not in NOTHING else blank
 
-        index_of_key = {key: index for index, key in enumerate(keys) if index not in self.skipped}
+        index_of_key = dict(zip(keys, range(len(keys)), strict=True))
+        if self.skipped:
+            index_of_key = {key: index for index, key in enumerate(keys) if index not in self.skipped}
         known: dict[Hashable, T] = {}
         for key, index in index_of_key.items():
             with suppress(Fault):
@@ -60,7 +63,7 @@ class Reader:
             for index, key in enumerate(keys):
                 if key not in known and index not in self.skipped:
                     self._refuse_cell(index, value_at, required)
-        return [known.get(key, blank) for key in keys]
+        return list(map(defaultdict(lambda: blank, known).__getitem__, keys))
 
     def _refuse_cell(self, index: int, read: Callable[[int], object], required: bool) -> None:
         if required:

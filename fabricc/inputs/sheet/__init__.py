@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 
@@ -67,7 +68,7 @@ class Table:
             cells = [row[position] if position < len(row) else "" for position in positions]
             return any(cells) and cells != [self.sheet.cell(self.header, position).text for position in positions]
 
-        below = [index for index in range(self.header + 1, len(rows)) if holds_data(rows[index])]
+        below = list(compress(range(self.header + 1, len(rows)), map(holds_data, rows[self.header + 1 :])))
         return below if self.headed else [self.header, *below]
 
     def heading(self, name: str) -> Cell:
