@@ -1,6 +1,7 @@
 """Every value of a sheet is read rightly or refused, and every row is accounted for."""
 
 import re
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -211,6 +212,24 @@ def test_several_ports_in_a_cell(tmp_path, cells, ports):
 
 def test_lists_of_ports_must_be_as_long(tmp_path):
     assert "`swp1-4` is 4 ports" in imported(tmp_path, "From,Port,To,Port\nleaf1,swp1-4,n1,eth0\n", status=1).err
+
+
+def test_the_sites_columns_follow_their_ends_into_the_build_and_back(tmp_path):
+    text = 'A device,A port,A serial,B device,B port,B serial,Notes\nsw,swp1,007,n1,eth0,=X1,"tight, see Jo"\n'
+    assert "columns carried: A serial, B serial and Notes" in imported(tmp_path, text).out
+    out = tmp_path / "out"
+    for _ in range(2):  # the second build reads the first's workbook, as a spreadsheet saved it
+        assert run("build", tmp_path / "site" / "design.fab", "-o", out, "--emit", "cables,workbook").status == 0
+        openpyxl.load_workbook(out / "cabling.xlsx").save(out / "cabling.xlsx")
+    (cable,) = read_csv(out / "cables.csv")
+    assert [cable[name] for name in ("a_device", "site:A serial", "site:B serial")] == ["n1", "'=X1", "007"]
+    table = list(openpyxl.load_workbook(out / "cabling.xlsx")["Cables"].values)
+    shown = sorted(pair for pair in zip(*table, strict=True) if "serial" in pair[0] or "Notes" in pair[0])
+    assert shown == [("Site: A serial", "=X1"), ("Site: B serial", "007"), ("Site: Notes", "tight, see Jo")]
+    for source in ("cables.csv", "cabling.xlsx"):
+        shutil.rmtree(tmp_path / "site")
+        imported(tmp_path, out / source)
+        assert links(tmp_path, "site:B serial", "site:Notes") == [("007", "tight, see Jo")]
 
 
 def test_dual_homed_servers_are_nodes(tmp_path):

@@ -39,6 +39,9 @@ class Form:
     needed: Collection[str] = ()  # headings, besides `name`, without which it cannot be read
     shows: Collection[str] | None = None  # the people's columns that it is issued with, if not all
 
+    def writes(self, heading: str) -> bool:
+        return heading in self.written
+
     def is_called(self, sheet: str) -> bool:
         """`Cables 2` goes on from `Cables`."""
         return base_name(sheet) in map(str.casefold, self.sheets)

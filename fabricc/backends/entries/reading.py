@@ -75,7 +75,7 @@ class Copy:
 
     def _read(self, table: Headed, comments: dict[int, str], is_duplicate: bool) -> None:
         form, at = table.form, {heading: position for position, heading in enumerate(table.headings)}
-        headings = [heading for heading in table.headings if heading not in form.written]
+        headings = [heading for heading in table.headings if not form.writes(heading)]
         shows = [form.shows is None or heading in form.shows for heading in headings]
         is_master, is_aside = form is self._document.forms[0], form is self._document.set_aside
         describe = form.describer(at)

@@ -12,6 +12,11 @@ _OTHER_SHEETS = ("Cover", "Ports", "Racks", "Bill", "Trays")
 _STOCK = schema.DESCRIPTION[8:]
 
 
+class _Master(Form):
+    def writes(self, heading: str) -> bool:
+        return super().writes(heading) or heading.startswith(schema.SITE_PREFIX)
+
+
 class _ConnectList(Form):
     """A row is about one end of a cable, which it calls the near one."""
 
@@ -62,7 +67,7 @@ def actual_length(text: str) -> float | Misread:
 def cabling(design: str) -> Document:
     written, description = schema.WRITTEN, schema.DESCRIPTION
     forms = [
-        Form([schema.CABLES], schema.ID, description, written[schema.CABLES]),
+        _Master([schema.CABLES], schema.ID, description, written[schema.CABLES]),
         Form([schema.PULL], schema.ID, description, written[schema.PULL], shows=schema.PULL_CREW),
         _ConnectList([schema.CONNECT], schema.ID, (), written[schema.CONNECT], [schema.END], schema.CONNECT_CREW),
     ]

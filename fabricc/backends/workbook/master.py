@@ -4,6 +4,7 @@ import numpy as np
 
 from fabricc.analysis.bundles import bundles, device_ranks
 from fabricc.backends.columns import Column, numbers
+from fabricc.backends.tables import site_columns
 from fabricc.backends.workbook import schema
 from fabricc.backends.workbook.cable_columns import (
     WIDEST,
@@ -44,6 +45,7 @@ def add_cables(book: Book, fabric: Fabric, rows: Ints, carried: Carried) -> None
             [source.name.lower() for source in LengthSource], np.where(cables.length[rows] > 0, cables.source[rows], -1)
         ),
         **filled({schema.LEGS: leg_texts(fabric).take(rows)}),
+        **site_columns(fabric, rows, schema.SITE_PREFIX),
         **{name: column.take(rows) for name, column in entries.items()},
     }
     add_table(

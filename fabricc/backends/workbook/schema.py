@@ -22,6 +22,7 @@ DESCRIPTION = (*A_END, *B_END, PART, LENGTH, LEGS)
 # What fabricc fills in on each sheet. Any other column is the crew's, even one that they added.
 _ENDS = [f"{end} {field}" for end in "AB" for field in ("hall", "side", "OS port", "module")]
 _MASTER = ("Revision", "Network", "Rail", "Plane", "Bundle", "Sequence", SPEED, "Medium", "Length source", CHANGED)
+SITE_PREFIX = "Site: "  # before the headings of an imported sheet's own columns
 WRITTEN = {
     CABLES: {ID, *DESCRIPTION, *_ENDS, *_MASTER},
     PULL: {ID, *DESCRIPTION, *_ENDS, "Rail", "Bundle", "No.", "Of"},
