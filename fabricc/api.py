@@ -1,6 +1,7 @@
 """The Python API. Only what `fabricc` itself exports is kept from release to release."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -63,7 +64,10 @@ class CompiledFabric:
     def emit(self, folder: str | os.PathLike[str], formats: Sequence[str] | None = None) -> list[Path]:
         """Writes the outputs, as `fabricc build --emit` does, and returns their paths."""
         names = [formats] if isinstance(formats, str) else formats
-        return _guarded(lambda: emit(self._fabric, self.diagnostics, Path(folder), names, quietly)).files
+        written = _guarded(lambda: emit(self._fabric, self.diagnostics, Path(folder), names, quietly))
+        for warning in written.warnings:  # about what people typed into the workbooks
+            warnings.warn(warning, stacklevel=2)
+        return written.files
 
     def __repr__(self) -> str:
         return f"<CompiledFabric {self._fabric.design.name}>"

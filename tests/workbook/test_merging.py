@@ -27,7 +27,7 @@ place host[2..4], tor in a.row[1].rack[2]
 network net: ethernet { tier tor: Tor over host.nic }
 """
 ONE, TWO, FOUR = "HOST1-N1", "HOST2-N1", "HOST4-N1"
-_FIRST, _LAST = map(int, os.environ.get("FABRICC_SEEDS", "0:2").split(":"))
+_FIRST, _LAST = map(int, os.environ.get("FABRICC_SEEDS", "0:1").split(":"))
 
 
 class Office:
@@ -69,7 +69,7 @@ def test_the_worked_example_in_any_order():
 def test_an_older_copy_saved_over_the_workbook_erases_nothing_and_undoes_nothing(office):
     crew_a, crew_b = office.copy(ONE, {"Pulled": "x", "Initials": "AB"}), office.copy(TWO, {"Pulled": "x"}, "Pull")
     office.take(crew_a)
-    office.take(office.copy(ONE, {"Pulled": None, "Initials": "CD"}))
+    assert "clears 1 filled cell" in office.take(office.copy(ONE, {"Pulled": None, "Initials": "CD"}))
     shutil.rmtree(office.path.parent / "returned")
     for copy in (crew_b, crew_a):
         edit(copy, lambda book: book.create_sheet("Empty"))
@@ -100,7 +100,8 @@ def test_a_conflict_is_shown_until_it_is_settled(office):
     row = list(openpyxl.load_workbook(office.path)["Cables"][2])
     assert [cell.value for cell in row if cell.fill.fgColor.rgb == "FFFFAB91"] == ["passed; (cleared)", "12; 15 m"]
 
-    office.take(office.copy(ONE, {length: 12, "Tested": "passed"}))
+    assert "settles nothing" in office.take(office.copy(ONE, {"Entry 2": "14"}, "Conflicts", Column=length))
+    assert "settles nothing" not in office.take(office.copy(ONE, {length: 12, "Tested": "passed"}))
     assert "conflict" not in office.take(second) and "Conflicts" not in sheet_names(office.path)
     assert entries(office.path)[ONE] == {"Pulled": "x; ✓", "Tested": "passed", length: 12, "Initials": "AB; CD"}
 

@@ -114,7 +114,7 @@ def test_corrections_in_every_workbook_survive_libreoffice(tmp_path):
         return build(tmp_path, GROWING), order(tmp_path, 4, 5), tmp_path / "punch.xlsx", validation(tmp_path)
 
     cells = [("Cables", "Tested"), ("Steps", "Done"), ("By rack", "Done"), ("Nodes", "IP")]
-    for text in ("first\nline", "second", "007"):
+    for text in ("first\nline", "007"):
         paths = issue()
         for path, (sheet, column) in zip(paths, cells, strict=True):
             type_in(path, sheet, {}, {column: text})

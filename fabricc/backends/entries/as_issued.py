@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from fabricc.backends.columns import Cell, from_rows
 from fabricc.backends.entries import history
-from fabricc.backends.entries.document import AS_ISSUED, Cells, Description, Document, Subject
-from fabricc.backends.entries.history import BLANK, JOINT, Entry, History, edited, shown
+from fabricc.backends.entries.document import AS_ISSUED, REMEDY, Cells, Description, Document, Subject
+from fabricc.backends.entries.history import BLANK, JOINT, Entry, History, edited, shown, versions
 from fabricc.backends.xlsx import Book, Layout, add_table
 from fabricc.diagnostics import Unreadable
 from fabricc.inputs.sheet import Sheet
@@ -54,6 +54,15 @@ class AsIssued:
         if not aside and name in self.named:
             return self.named[name]
         return self.described.get((name, self._document.gist(description), aside), NOT_ISSUED)
+
+    def lacks_text_of(self, conflicts: Sheet) -> bool:
+        """Whether someone has typed on the list of conflicts."""
+        ours: dict[str, set[str]] = {}
+        for name, issued in (*self.named.items(), *((key[0], issued) for key, issued in self.described.items())):
+            for column, cell in issued.cells.items():
+                if len(cell.standing) > 1:
+                    ours.setdefault(name, {name, REMEDY, ""}).update(versions(cell), [column])
+        return any(row[0] in ours and not ours[row[0]].issuperset(row) for row in conflicts.rows if row)
 
     def edit(self, issued: History, text: str) -> History:
         result = edited(issued, text)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from fabricc.backends import returned
 from fabricc.backends.entries.as_issued import FORMAT
-from fabricc.backends.entries.document import AS_ISSUED, Document, Records, pooled
+from fabricc.backends.entries.document import AS_ISSUED, Document, Records, by_gist, pooled
+from fabricc.backends.entries.history import shown
 from fabricc.backends.entries.reading import Copy
 from fabricc.backends.entries.record import read_record
 from fabricc.backends.entries.recovery import recovered
 from fabricc.backends.manifest import read_manifest
 from fabricc.backends.xlsx.package import seal_of
 from fabricc.backends.xlsx.properties import Properties, properties_of
-from fabricc.diagnostics import Unreadable, limits, read_bytes
+from fabricc.diagnostics import Unreadable, limits, read_bytes, words
 
 WITH_ENTRIES = "issued with entries"  # among a file's properties
 _BLANK_SEALS = (f" format {FORMAT}, blank", " format 1, blank", "punch list")
@@ -117,11 +118,22 @@ def _read(document: Document, path: Path, written: str, known_seals: tuple[str, 
     copy = Copy(document, data, str(path), untouched=bool(sealed))
     if not copy.has_as_issued and properties_of(path).keywords == WITH_ENTRIES:
         copy.warnings.append(f"{path} has lost its sheet `{AS_ISSUED}`, so what was typed in it replaces nothing")
+    if cleared := _count_cleared(document, into.records, copy.records):
+        into.notes.append(f"{path} clears {words.count(cleared, 'filled cell')}")
     _pool(into.records, copy.records)
     into.warnings += copy.warnings
     if not copy.warnings:  # or else they are given again, for as long as the file is there
         into.merged.add(digest)
     return not copy.warnings
+
+
+def _count_cleared(document: Document, records: Records, more: Records) -> int:
+    now, count = by_gist(document, records), 0
+    for key, cells in by_gist(document, more).items() if now else ():
+        before = now.get(key, {})
+        after = pooled(before, cells)
+        count += sum(bool(shown(cell)) and not shown(after[column]) for column, cell in before.items())
+    return count
 
 
 def _pool(records: Records, more: Records) -> None:

@@ -12,6 +12,7 @@ from fabricc.backends.entries.history import History, joined
 
 SET_ASIDE, CONFLICTS, AS_ISSUED = "Set aside", "Conflicts", "As issued"
 WHY, INITIALS, NOTE = "Why", "Initials", "Note"
+REMEDY = "type the right value over the orange cell"  # on each row of CONFLICTS
 _TICKS = frozenset(("x", "✓", "✔", "☑", "✅", "√", "y", "yes", "ok", "done", "true"))
 
 Description: TypeAlias = tuple[str | None, ...]  # None where the sheet has no such column
@@ -107,3 +108,12 @@ class Document:
         """The master sheet's description if a list's row agrees with it, since the lists leave some columns out."""
         agrees = all(text is None or text == other for text, other in zip(listed, master, strict=True))
         return master if agrees else listed
+
+
+def by_gist(document: Document, records: Records) -> dict[Hashable, Cells]:
+    """By name and gist, since sheets and issues describe one thing in slightly different ways."""
+    found: dict[Hashable, Cells] = {}
+    for (name, description), cells in records.items():
+        key = name, document.gist(description)
+        found[key] = pooled(found.get(key), cells)
+    return found

@@ -9,6 +9,7 @@ from fabricc.backends.entries.document import (
     AS_ISSUED,
     CONFLICTS,
     NOTE,
+    REMEDY,
     Cells,
     Description,
     Document,
@@ -33,7 +34,7 @@ class Copy:
         self._document, self._file = document, file
         self.records: Records = {}
         self.warnings: list[str] = []
-        skipped = [*document.other_sheets, CONFLICTS]
+        skipped = list(document.other_sheets)
         if untouched:
             skipped += [name for form in document.forms if form.shows is not None for name in form.sheets]
         sheets = sheets_of(data, file, lambda name: base_name(name) not in map(str.casefold, skipped))
@@ -43,7 +44,10 @@ class Copy:
         self._on_master: dict[str, Description] = {}
         self._aside: list[tuple[Subject, IssuedRow]] = []
 
-        tables = self._tables([sheet for sheet in sheets if sheet not in hidden])
+        conflicts = [sheet for sheet in sheets if base_name(sheet.name) == CONFLICTS.casefold()]
+        if any(map(self._issued.lacks_text_of, conflicts)):
+            self.warnings.append(f"what was typed on sheet `{CONFLICTS}` of {file} settles nothing: {REMEDY}")
+        tables = self._tables([sheet for sheet in sheets if sheet not in hidden + conflicts])
         comments = cell_comments(data, file)
         for table in tables:
             self._read(table, comments.get(table.sheet.name, {}), _is_duplicate(table, tables))

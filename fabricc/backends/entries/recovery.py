@@ -1,28 +1,19 @@
 """Fits the entries of old copies in format 1, whose cells have no histories, to the entries that are known now."""
 
-from collections.abc import Hashable
 
-from fabricc.backends.entries.document import Cells, Document, Records, pooled
+from fabricc.backends.entries.document import Document, Records, by_gist
 from fabricc.backends.entries.history import BLANK, History
 
 
 def recovered(document: Document, earlier: Records, present: Records) -> Records:
     """A text that stands at `present` stays. Any other is replaced if some copy typed over it."""
-    before, now = _by_gist(document, earlier), _by_gist(document, present)
+    before, now = by_gist(document, earlier), by_gist(document, present)
     found: Records = {}
     for name, description in earlier:
         key = name, document.gist(description)
         cells = now.get(key, {})
         fitted = {column: _fitted(old, cells.get(column, BLANK)) for column, old in before[key].items()}
         found[name, description] = fitted
-    return found
-
-
-def _by_gist(document: Document, records: Records) -> dict[Hashable, Cells]:
-    found: dict[Hashable, Cells] = {}
-    for (name, description), cells in records.items():
-        key = name, document.gist(description)
-        found[key] = pooled(found.get(key), cells)
     return found
 
 

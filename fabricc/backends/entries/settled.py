@@ -12,6 +12,7 @@ from fabricc.backends.entries.document import (
     CONFLICTS,
     INITIALS,
     NOTE,
+    REMEDY,
     SET_ASIDE,
     WHY,
     Cells,
@@ -143,9 +144,8 @@ class Settled:
     def add_conflicts(self, book: Book) -> None:
         most = max(len(each.versions) for each in self.conflicts)
         headings = [self.document.name, "Column", *(f"Entry {number + 1}" for number in range(most)), "To settle it"]
-        remedy = "type the right value over the orange cell"
         rows = [
-            [each.name, each.column, *each.versions, *[None] * (most - len(each.versions)), remedy]
+            [each.name, each.column, *each.versions, *[None] * (most - len(each.versions)), REMEDY]
             for each in self.conflicts
         ]
         layout = Layout((), portrait=True)

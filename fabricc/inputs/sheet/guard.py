@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import repeat
 
 from fabricc.diagnostics import Unreadable, limits, words
 from fabricc.diagnostics.source import TooLarge
@@ -80,7 +81,10 @@ class _Extent:
     def cover(self, chunk: bytes) -> None:
         rows = chunk.split(b"row>")
         self._rows += len(rows)
-        self._longest_row = max(self._longest_row, *(row.count(b"<c") + row.count(b":c") for row in rows))
+        cells = list(map(bytes.count, rows, repeat(b"<c")))
+        if b":c" in chunk:  # tags with a prefix
+            cells = [count + row.count(b":c") for count, row in zip(cells, rows, strict=True)]
+        self._longest_row = max(self._longest_row, *cells)
         start = 0
         while self._digits < 12:
             beyond = rb"""r\s*=\s*["']\$?(?:[A-Z$]*\d{%d}|((?:%s)[A-Z$]*\d|[a-z]+\d))"""
