@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from fabricc.ir.fabric import Fabric
 from fabricc.ir.inventory import Inventory
 from fabricc.ir.pins import Pins
 from fabricc.ir.stages import Shaped
-from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables
+from fabricc.passes.asbuilt import add_asbuilt, add_asbuilt_cables, add_residue
+from fabricc.passes.chassis import mark_internal_links
 from fabricc.passes.expand import expand_units
 from fabricc.passes.labels import check_labels
 from fabricc.passes.lock.concessions import concessions
@@ -39,6 +40,9 @@ from fabricc.passes.ports.assign import assign_ports
 from fabricc.passes.route import route_links
 from fabricc.passes.shape import check_link_limit, shape_network
 from fabricc.passes.shape.hand_links import add_hand_links
+
+if TYPE_CHECKING:
+    from fabricc.passes.asbuilt.listed_cables import ListedCables
 
 Progress = Callable[[str], None]
 _SEVERITIES = ("error", "warning", "note")
@@ -123,7 +127,10 @@ def build_fabric(design: Design, pins: Pins, log: Log, progress: Progress = quie
     return fabric
 
 
-def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fabric:
+def shape_fabric(
+    design: Design, pins: Pins, log: Log, progress: Progress = quietly
+) -> "tuple[Shaped, ListedCables | None]":
+    """The passes up to the edges, and the cables that the design's tables list."""
     inventory = expand_units(design, pins)
     inventory = set_models(inventory, 0, log)
     inventory = recognise_nodes(inventory)
@@ -137,8 +144,13 @@ def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fab
     shaped = _add_networks_and_pdus(shaped, log)
     check_overrides(shaped, log)
     shaped = add_hand_links(shaped, log)
-    shaped = leave_out(shaped, log)
-    wired = assign_ports(shaped, log)
+    shaped, listed_cables = add_residue(shaped, listed_cables, log)
+    return leave_out(shaped, log), listed_cables
+
+
+def _run_passes(design: Design, pins: Pins, log: Log, progress: Progress) -> Fabric:
+    shaped, listed_cables = shape_fabric(design, pins, log, progress)
+    wired = mark_internal_links(assign_ports(shaped, log))
     _require_devices(wired, log)
     wired = add_panels(wired, log)
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fabricc.backends.folder import write_file
+from fabricc.backends.job import Output
 from fabricc.cli import UsageError
 from fabricc.cli.options import refuse_to_overwrite
 from fabricc.cli.overview import overview
 from fabricc.cli.terminal import progress, show_diagnostics
 from fabricc.diagnostics import Log, words
-from fabricc.field.adopt import adopt
+from fabricc.field.adopt import Adoption, adopt
 from fabricc.field.adopt.findings import compile_import, further_faults
 from fabricc.inputs.cabling.headings import FIELDS
 
@@ -34,6 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FIELD=COLUMN",
         help="the heading or letter of a sheet's column, where it is not found by itself; `-` for none",
     )
+    parser.add_argument(
+        "--recover",
+        action="store_true",
+        help="find the design in the wiring: write units and tiers that can grow, the site's names, and a lock",
+    )
     parser.epilog = textwrap.fill(f"fields: {', '.join(FIELDS)}", 78)
 
 
@@ -49,12 +55,9 @@ def run(args: argparse.Namespace) -> int:
     show_diagnostics(sorted(log.diagnostics, key=lambda found: (found.file or "", found.line or 0)))
     if adoption is None or log.failed:
         return 1
-    for output in adoption.outputs:
-        way_out = "import into another folder, or delete it"
-        refuse_to_overwrite(args.folder / output.path, str(output.content), way_out)
-    args.folder.mkdir(parents=True, exist_ok=True)
-    for output in adoption.outputs:
-        write_file(args.folder / output.path, output.content)
+    if args.recover:
+        return _recover(adoption, args.files, args.folder)
+    _write(adoption.outputs, args.folder)
     with progress() as step:
         compilation = compile_import(adoption.site, args.folder, step)
     show_diagnostics(compilation.diagnostics)
@@ -63,6 +66,33 @@ def run(args: argparse.Namespace) -> int:
     wrote = f"wrote {words.listed(output.path for output in adoption.outputs)} to {args.folder}"
     print("\n\n".join(filter(None, (adoption.account, overview(compilation.fabric), wrote))))
     return 0
+
+
+def _recover(adoption: Adoption, files: Sequence[Path], folder: Path) -> int:
+    from fabricc.field.recover import recover
+
+    log = Log()
+    recovery = None
+    with progress() as step, log.recovering():
+        recovery = recover(adoption, files, log, step)
+    show_diagnostics(log.diagnostics)
+    if recovery is None:
+        return 1
+    _write(recovery.outputs, folder)
+    misfits = "\n".join(recovery.misfits.lines()) if recovery.misfits else ""
+    links = words.count(int(recovery.fabric.links.built.sum()), "link")
+    wrote = f"wrote {words.listed(output.path for output in recovery.outputs)} to {folder}"
+    proof = f"the design compiles to the same {links}, port for port\n{wrote}"
+    print("\n\n".join(filter(None, (adoption.account, overview(recovery.fabric), misfits, proof))))
+    return 0
+
+
+def _write(outputs: Sequence[Output], folder: Path) -> None:
+    for output in outputs:
+        refuse_to_overwrite(folder / output.path, str(output.content), "import into another folder, or delete it")
+    folder.mkdir(parents=True, exist_ok=True)
+    for output in outputs:
+        write_file(folder / output.path, output.content)
 
 
 def _columns(pairs: Sequence[str]) -> dict[str, str]:

@@ -37,6 +37,11 @@ class AsBuilt(NamedTuple):
     span: Span
 
 
+class Residue(NamedTuple):
+    file: str
+    span: Span
+
+
 class Design(Block):
     """`broken` holds the names whose declarations were refused; whatever uses them is skipped without more errors.
 
@@ -53,6 +58,7 @@ class Design(Block):
     attachments: tuple[Attachment, ...]
     links: tuple[HandLink, ...]
     asbuilt: tuple[AsBuilt, ...]
+    residue: tuple[Residue, ...]
     floor: floor.Floor
     paperwork: paperwork.Paperwork
     requirements: tuple[Requirement, ...]
@@ -61,7 +67,7 @@ class Design(Block):
 
 
 STATEMENTS = (
-    *("fabric", "import", "param", "unit", "node", "omit", "set", "network", "asbuilt", *NESTED),
+    *("fabric", "import", "param", "unit", "node", "omit", "set", "network", "asbuilt", "residue", *NESTED),
     *floor.KEYWORDS,
     *paperwork.KEYWORDS,
     *KINDS,
@@ -89,9 +95,8 @@ def read_design(source: Source, overrides: Mapping[str, str], log: Log) -> Desig
         raise Fault(error("limit", f"a design may have {limits.NETWORKS} networks", declared[limits.NETWORKS].head))
     start = Span(source, 0, 0, 1, 1)
     catalog = Catalog(built_in.statements(), only(*KINDS), reader)
-    parts: dict[str, list[Any]] = {
-        key: [] for key in ("networks", "omissions", "overrides", "attachments", "links", "asbuilt", "requirements")
-    }
+    keys = ("networks", "omissions", "overrides", "attachments", "links", "asbuilt", "residue", "requirements")
+    parts: dict[str, list[Any]] = {key: [] for key in keys}
     members = units.read_members(statements, reader, catalog)
     _read_statements(statements, None, parts, reader, catalog)
     waivers = tuple(_waivers(statements, None, reader))
@@ -140,6 +145,8 @@ def _read_statements(
                     parts["overrides"] += units.read_overrides(statement, reader)
                 case "asbuilt":
                     parts["asbuilt"].append(_asbuilt(statement, reader))
+                case "residue":
+                    parts["residue"].append(_residue(statement, reader))
                 case "network":
                     name = reader.unique(statement, taken)
                     _read_statements(statement.block or (), name, parts, reader, catalog)
@@ -157,6 +164,15 @@ def _asbuilt(statement: Statement, reader: Reader) -> AsBuilt:
         raise Fault(error("syntax", "`asbuilt` takes two files", statement.span, help=way_out))
     devices, links = (beside(v.span, reader.value(v, Setting("text", ""), "asbuilt")) for v in statement.values)
     return AsBuilt(str(devices), str(links), statement.span)
+
+
+def _residue(statement: Statement, reader: Reader) -> Residue:
+    refuse_parts(statement, "block")
+    if len(statement.values) != 1:
+        way_out = 'it goes like `residue "residue.csv"`'
+        raise Fault(error("syntax", "`residue` takes one file", statement.span, help=way_out))
+    (value,) = statement.values
+    return Residue(str(beside(value.span, reader.value(value, Setting("text", ""), "residue"))), statement.span)
 
 
 def _waivers(statements: Sequence[Statement], block: Span | None, reader: Reader) -> Iterator[Waiver]:

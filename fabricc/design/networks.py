@@ -34,6 +34,7 @@ class Tier(Devices, Carrying):
     groups: Annotated[int | None, Setting("whole", "Groups that its switches form in each cell")] = None
     first_uplink: Annotated[int | None, Setting("whole", "The port where its uplinks start")] = None
     peer_links: Annotated[int, Setting("whole", "Links that join its switches in pairs", zero=True)] = 0
+    internal: Annotated[bool, Setting("flag", "Whether its downlinks are inside a chassis, and take no cables")] = False
     split: Split = None
 
     @property

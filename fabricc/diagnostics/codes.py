@@ -57,6 +57,14 @@ the link is down. Cages, lanes and connectors are checked where the catalogue or
 
 One name may stand for several devices, a speed may be missing, or a port may not be on its device's model. Correct the
 tables, which are yours to edit.""",
+    "residue": """A running fabric departs from the pattern of its design.
+
+`fabricc import --recover` lists what fits no pattern, since that is where miswirings and dead links are. Each is kept
+exactly, by an `omit` or a row of the `residue` table. Once it is put right, delete that and lock again.""",
+    "recover": """`fabricc import --recover` could not tell something, or found no design that gives the same links.
+
+A model or speed that the source does not give is marked in the design, for you to correct. Where no design is found,
+plain `fabricc import` still keeps the whole fabric in tables.""",
     "not-locked": """`fabricc lock --from` saw links that it could not lock, or could only infer.
 
 A link to a device that the design lacks is left out, so its port looks free and growth may take it. Declare the

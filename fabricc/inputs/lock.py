@@ -21,6 +21,7 @@ VERSION = 2  # which added `[places]`; a lock with none is still written as vers
 KINDS = ("tier", "link", "attach", "peer", "outside")
 ENDS = ("a", "b", "a_panel", "b_panel")
 UNNAMED = "\0"  # starts the ID of a cable that was found in place, until it is given one
+INTERNAL = "(internal)"  # in place of the ID of a link that has no cable, so that its ports are kept too
 _PREAMBLE = "# Written by `fabricc lock`. Keep it beside the design, under version control.\n"
 _FIRST_LINE = re.compile(r"fabricc\s+lock\s+(\d{1,9})[\s,]*", re.IGNORECASE)
 _CONFLICT = re.compile(r"(<{7}|={7}|>{7}|\|{7})( |$)")

@@ -18,7 +18,7 @@ def leave_out(fabric: Shaped, log: Log) -> Shaped:
     if not fabric.design.omissions:
         return fabric
     unit_is_built = np.ones(len(fabric.units), np.bool_)
-    device_is_built = np.ones(len(fabric.devices), np.bool_)
+    device_is_built = fabric.devices.built.copy()
     omitted_ports = [fabric.omitted_ports]
     for selector in fabric.design.omissions:
         with log.recovering():

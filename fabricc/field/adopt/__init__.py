@@ -26,6 +26,8 @@ class Adoption(NamedTuple):
     outputs: list[Output]
     site: Installation
     account: str  # of each sheet's rows and columns
+    networks: dict[str, str]  # the protocol of each
+    stated_ids: set[str]  # of cables; the rest were given by inference
 
 
 def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> Adoption:
@@ -41,8 +43,10 @@ def adopt(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> Adopti
     if unsaid := [f"`{name}`" for name, protocol in networks.items() if not protocol]:
         message = f"nothing says what protocol runs on {words.listed(unsaid)}, so Ethernet is assumed"
         log.add(note("asbuilt", message, help=f"if it is InfiniBand, change `ethernet` in {DESIGN}"))
-    outputs = design_files(site, {name: protocol or "ethernet" for name, protocol in networks.items()}, paths)
-    return Adoption([*outputs, *set_apart_file(cabling.accounts)], site, account_text(cabling.accounts, site))
+    networks = {name: protocol or "ethernet" for name, protocol in networks.items()}
+    outputs = [*design_files(site, networks, paths), *set_apart_file(cabling.accounts)]
+    stated_ids = {wire.cable for wire in cabling.wires}
+    return Adoption(outputs, site, account_text(cabling.accounts, site), networks, stated_ids)
 
 
 def _read(paths: Sequence[Path], columns: Mapping[str, str], log: Log) -> Cabling:

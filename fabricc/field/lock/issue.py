@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fabricc.backends.columns import Column, csv_cell
-from fabricc.inputs.lock import Device, Leg, Lock, RackRun
+from fabricc.inputs.lock import INTERNAL, Device, Leg, Lock, RackRun
 from fabricc.ir.arrays import factorize
 from fabricc.ir.fabric import Fabric
 from fabricc.ir.tables import LinkKind
@@ -26,7 +26,7 @@ def issue(fabric: Fabric, params: Sequence[str]) -> Lock:
 def following(before: Lock, lock: Lock) -> Lock:
     """Every ID that was ever issued is still issued, or else retired."""
     ever = {*before.retired, *(leg.cable for leg in before.legs)}
-    return replace(lock, retired=sorted(ever - {leg.cable for leg in lock.legs}))
+    return replace(lock, retired=sorted(ever - {leg.cable for leg in lock.legs} - {INTERNAL}))
 
 
 def place_records(fabric: Fabric) -> list[RackRun]:
@@ -95,7 +95,20 @@ def leg_records(fabric: Fabric) -> list[Leg]:
         "b_panel_port": Column(ports, np.where(b_is_panel, legs.b_port, -1)),
     }
     cells = [_texts(columns[name]) for name in Leg._fields]
-    return list(map(Leg._make, zip(*cells, strict=True)))
+    return [*map(Leg._make, zip(*cells, strict=True)), *_internal_legs(fabric, ports)]
+
+
+def _internal_legs(fabric: Fabric, name_of_port: list[str]) -> list[Leg]:
+    """The links of `internal` tiers. A table states the ports of its own."""
+    links = fabric.links
+    links = links.take(links.built & (links.kind == LinkKind.INTERNAL) & ~fabric.imported_links)
+    columns = (links.a_device, links.a_port, links.b_device, links.b_port)
+    legs = []
+    for a, a_port, b, b_port in zip(*(column.tolist() for column in columns), strict=True):
+        a_end = (fabric.identities[a], name_of_port[a_port])
+        b_end = (fabric.identities[b], name_of_port[b_port])
+        legs.append(Leg(INTERNAL, "tier", *a_end, *b_end))
+    return legs
 
 
 def _texts(column: Column) -> list[str]:

@@ -19,6 +19,16 @@ def add_asbuilt(fabric: Shaped, log: Log) -> "tuple[Shaped, ListedCables | None]
     return add_tables(fabric, log)
 
 
+def add_residue(fabric: Shaped, listed: "ListedCables | None", log: Log) -> "tuple[Shaped, ListedCables | None]":
+    """Runs once every device exists. It adds its cables to those that are `listed` already."""
+    if not fabric.design.residue or fabric.broken:
+        return fabric, listed
+    from fabricc.passes.residue import apply_residue
+
+    fabric, more = apply_residue(fabric, log)
+    return fabric, listed.followed_by(more) if listed and more else listed or more
+
+
 def add_asbuilt_cables(fabric: Fabric, listed: "ListedCables | None") -> Fabric:
     """Runs last, once every other link has its cable."""
     if listed is None:

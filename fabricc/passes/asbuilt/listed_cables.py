@@ -30,6 +30,11 @@ class ListedCables(NamedTuple):
     link_ends: Ints  # and those of its link
     sides: dict[int, str]  # of the rack, by device
 
+    def followed_by(self, more: "ListedCables") -> "ListedCables":
+        ends = np.vstack([self.ends, more.ends])
+        link_ends = np.vstack([self.link_ends, more.link_ends])
+        return ListedCables([*self.wires, *more.wires], ends, link_ends, self.sides | more.sides)
+
 
 class _Parts:
     def __init__(self, parts: Sequence[Part], catalog: Catalog) -> None:

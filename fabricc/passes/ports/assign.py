@@ -47,12 +47,20 @@ def assign_ports(fabric: Shaped, log: Log) -> Wired:
     issued = issued_ports(fabric, ends, usual, is_built)
     verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
     need = _needs(ends, usual, closed, verdict, is_built)
-    port = _fitted(fabric, ends, usual, issued, need, closed, requests)
+    port = _fitted(fabric, ends, usual, issued, need, np.concatenate([closed, _of_residue(fabric, ends)]), requests)
     _report_shut_out(fabric, ends, (need == Need.BUILT) & (ends.zone >= 0) & _is_at(ends, port, closed), log)
 
     wired, vacated = _as_links(fabric, ends, port, verdict.yields, written)
     wired = attach_ports(wired, requests, fabric.omitted_ports, vacated, log)
     return _with_omissions(wired, fabric.omitted_ports)
+
+
+def _of_residue(fabric: Shaped, ends: Ends) -> Ints:
+    """The `port_keys` of imported links, where a `residue` table has put some on a tier. No edge yields to these."""
+    if not fabric.design.residue:
+        return np.zeros(0, np.int64)
+    is_imported = at_both_ends(np.array([rule.imported for rule in fabric.rules], np.bool_)[fabric.edges.rule])
+    return port_keys(ends.device[is_imported], ends.stated_port[is_imported])
 
 
 def _is_at(ends: Ends, port: Ints, keys: Ints) -> Flags:
