@@ -172,8 +172,9 @@ def test_a_sheet_of_planned_cables_alone_is_a_plan(tmp_path):
     assert ("every cable is planned" in done.err, links(tmp_path)) == (True, [("n1", "eth0", "sw", "1")])
 
 
-def test_an_unknown_status_is_a_warning(tmp_path):
-    done = imported(tmp_path, "From,Port,To,Port,Status\nn1,eth0,sw,1,Active\nn2,eth0,sw,2,geplant\n")
+@pytest.mark.parametrize("status", ["geplant", "inactive", "uninstalled", "not done"])
+def test_an_unknown_status_is_a_warning(tmp_path, status):
+    done = imported(tmp_path, f"From,Port,To,Port,Status\nn1,eth0,sw,1,Active\nn2,eth0,sw,2,{status}\n")
     assert findings(done) == [("warning[sheet]", "site.csv", 3)]
 
 

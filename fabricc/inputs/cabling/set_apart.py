@@ -16,12 +16,13 @@ RETIRED = "retired"
 UNPLUGGED = "not connected"
 _UNUSED = NOTHING | {"free", "reserved", "spare", "unused", "empty", "disabled", "disconnected", "down", "nc"}
 _OUTSIDE = re.compile(r"\b(?:site|wan|internet|campus)\b")
-# In each of these tables the first that fits wins, so `not installed` is not taken for `installed`.
+# In each of these tables the first that fits wins, so `installed, now retired` is not live.
 _STATES = {
-    RETIRED: r"decom|retire|remov|obsolete|abandon|delete|cancel|deprecat|disposed|out of service",
-    PLANNED: r"plan(?!t)|propos|future|pending|order|reserv|\bto ?(?:be|do)\b|not (?:yet )?(?:install|run|pull|lai)",
+    RETIRED: r"decom|retire|(?<!be )(?<!to )(?<!not )remov|obsolete|abandon|delete|cancel|deprecat|disposed|out of service",
+    PLANNED: r"plan(?!t)|propos|future|pending|order|reserv|^to ?(?:do|(?:be )?(?:install|run|pull|connect))|not (?:yet )?(?:install|run|pull|lai)",
     UNPLUGGED: r"disconnect|unplug|unconnect|unpatch|not (?:connect|patch|in use|used)|spare|unused",
-    "": r"connect|active|install|live|patched|in.?(?:use|service)|done|complete|exist|test|verif|production|abled"
+    "": r"^(?:connected|active|installed|live|patched|in.?(?:use|service)|done|complete|existing|tested|verified)"
+    r"|^(?:in )?production$|^(?:en|dis)abled$"
     r"|^(?:up|down|ok|pass|passed|yes|true|used)$",
 }
 _TYPES = {
