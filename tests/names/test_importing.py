@@ -182,3 +182,23 @@ def test_a_host_in_an_infiniband_capture_and_in_lldp_is_one_device(imported):
     subnet = 'Switch 36 "S-0000000000000001" # "ib1"\n[1] "H-0000000000000002"[1] # "gpu1 mlx5_0" lid 1 4xNDR\n'
     subnet += '\nCa 1 "H-0000000000000002" # "gpu1 mlx5_0"\n[1] "S-0000000000000001"[1] # "ib1" lid 1 4xNDR\n'
     assert imported(subnet, table("leaf1", "swp1 gpu1 eth0"))[0] == ["gpu1:eth0 leaf1:swp1", "gpu1:mlx5_0 ib1:1"]
+
+
+def test_names_cut_at_the_column_pass_only_where_one_device_fits(tmp_path):
+    (design := tmp_path / "d.fab").write_text(
+        """
+        server Box { ports nic[1]: QSFP112 { speed 400G; os_name "ens1f0" } }
+        node gpu[2]: Box { name "frankfurt-hall2-gpu-node0{i}" }
+        node store[1]: Box { name "frankfurt-hall2-storage-a" }
+        network e: ethernet { speed 400G; tier leaf[1]: ARISTA_7060X6 over gpu.nic, store.nic { name "leaf1" } }
+        """
+    )
+    (capture := tmp_path / "leaf1.txt").write_text(
+        "Device ID            Local Intf      Hold-time  Capability  Port ID\n"
+        "frankfurt-hall2-gpu-Eth1/1           120        S           ens1f0\n"
+        "frankfurt-hall2-gpu-Eth1/5           120        S           ens1f0\n"
+        "frankfurt-hall2-storEth2/1           120        S           ens1f0\n"
+    )
+    result = json.loads(run("verify", design, capture, "--format", "json").out)
+    assert (result["matched"], [finding["kind"] for finding in result["findings"]]) == (1, ["unconfirmed"])
+    assert any("more than one device answers as `frankfurt-hall2-gpu-`" in note for note in result["notes"])

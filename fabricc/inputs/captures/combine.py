@@ -4,7 +4,8 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from fabricc.inputs.captures.descriptions import describe, group_into_boxes, is_aggregation_node, rename
 from fabricc.inputs.captures.lldp_devices import identify_systems
-from fabricc.inputs.captures.lldp_ports import drop_echoes, name_indices, pair_ends, reduce_to_sockets
+from fabricc.inputs.captures.lldp_echoes import drop_echoes
+from fabricc.inputs.captures.lldp_ports import name_indices, pair_ends, reduce_to_sockets
 from fabricc.inputs.captures.planes import fold_planes
 from fabricc.inputs.captures.records import Capture, Seen, SeenLink
 

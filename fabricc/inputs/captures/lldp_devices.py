@@ -105,7 +105,8 @@ def _called(node: Seen) -> str:
 
 def _follow_links(capture: Capture) -> None:
     """A neighbour whose name is missing, cut short or ambiguous is the device whose own table has the same link."""
-    nodes, reports = capture.nodes, Reports(capture)
+    nodes = capture.nodes
+    reports = Reports(capture)
     tables = DeviceDirectory({table: _called(nodes[table]) for table in reports.tables})
     could_be: dict[int, set[int]] = {}
     for index, node in enumerate(nodes):
@@ -134,7 +135,8 @@ def _follow_links(capture: Capture) -> None:
 
 def _owners_by_links(capture: Capture, ambiguous: set[str]) -> dict[int, int]:
     """A table that nothing names is from the device that its neighbours hear on the same links."""
-    nodes, reports = capture.nodes, Reports(capture)
+    nodes = capture.nodes
+    reports = Reports(capture)
     heard_as: dict[int, set[int]] = defaultdict(set)
     for link in capture.links:
         table = nodes[link.a]
@@ -153,7 +155,8 @@ def _owners_by_links(capture: Capture, ambiguous: set[str]) -> dict[int, int]:
 
 def _part_namesakes(capture: Capture) -> None:
     """A name whose one port is heard in two places is several devices, if it is cut short or their chassis differ."""
-    nodes, reports = capture.nodes, Reports(capture)
+    nodes = capture.nodes
+    reports = Reports(capture)
     heard_at: dict[tuple[int, str], dict[tuple[int, str], str]] = defaultdict(dict)
     for link in capture.links:
         if is_report(capture, link) and far_key(link):

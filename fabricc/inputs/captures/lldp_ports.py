@@ -1,13 +1,13 @@
-"""Brings LLDP tables down to one entry for each socket, and finds the two entries that tell of one cable."""
+"""The sockets that LLDP entries mean, and which two entries tell of one cable."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable
+from functools import cached_property
 
-from fabricc.diagnostics import words
 from fabricc.inputs.captures.records import Capture, SeenLink
 from fabricc.names.devices import NARROWEST_COLUMN, device_key
-from fabricc.names.ports import advertised_port, form_of, interface_key, is_virtual, names_one_socket, parent_port
+from fabricc.names.ports import advertised_port, form_of, interface_key, is_virtual, parent_port
 
 _MANAGEMENT = re.compile(r"management|(?:eth0|me0|em0|fxp0)$")
 
@@ -26,16 +26,26 @@ class Reports:
     """Looks for the entry that tells of the same cable as a given one, from its other end."""
 
     def __init__(self, capture: Capture) -> None:
-        self._on_port: dict[tuple[int, str], list[SeenLink]] = defaultdict(list)
-        self._of_port: dict[tuple[int, str], list[SeenLink]] = defaultdict(list)
-        self._by_ports: dict[tuple[str, str], list[SeenLink]] = defaultdict(list)
-        for link in capture.links:
-            if is_report(capture, link):
-                near, far = interface_key(link.a_port), far_key(link)
-                self._on_port[link.a, near].append(link)
-                self._of_port[link.b, far].append(link)
-                self._by_ports[near, far].append(link)
-        self.tables = {table for table, _ in self._on_port}
+        self._links = [link for link in capture.links if is_report(capture, link)]
+        self.tables = {link.a for link in self._links}
+
+    @cached_property
+    def _on_port(self) -> dict[Hashable, list[SeenLink]]:
+        return self._index(lambda link: (link.a, interface_key(link.a_port)))
+
+    @cached_property
+    def _of_port(self) -> dict[Hashable, list[SeenLink]]:
+        return self._index(lambda link: (link.b, far_key(link)))
+
+    @cached_property
+    def _by_ports(self) -> dict[Hashable, list[SeenLink]]:
+        return self._index(lambda link: (interface_key(link.a_port), far_key(link)))
+
+    def _index(self, key_of: Callable[[SeenLink], Hashable]) -> dict[Hashable, list[SeenLink]]:
+        index = defaultdict(list)
+        for link in self._links:
+            index[key_of(link)].append(link)
+        return index
 
     def answering(self, link: SeenLink) -> list[SeenLink]:
         """The entries on the port that this one names, whichever device they hear, unless they name another port."""
@@ -65,17 +75,18 @@ def reduce_to_sockets(capture: Capture) -> None:
                 continue
             description = link.b_port_description
             is_shared = len(ids_described[link.b, link.b_chassis, description]) > 1
-            if is_shared or _mentions(description, hosts):
+            if description and (is_shared or _mentions(description, hosts)):
                 description = ""
             near, far = parent_port(link.a_port), parent_port(link.b_port)
-            link = link._replace(a_port=near, b_port=far, b_port_description=description)
+            if (near, far, description) != (link.a_port, link.b_port, link.b_port_description):
+                link = link._replace(a_port=near, b_port=far, b_port_description=description)
         links.append(link)
     capture.links = links
 
 
 def _mentions(description: str, hosts: set[str]) -> bool:
     """Such as `to-leaf1` and `leaf1:swp3`, which say what is at the other end."""
-    parts = re.split(r"([-_:. /])", description.casefold())[:40] if description else []
+    parts = re.split(r"([-_:. /])", description.casefold())[:40]
     runs = (
         "".join(parts[first : last + 1]) for first in range(0, len(parts), 2) for last in range(first, len(parts), 2)
     )
@@ -88,47 +99,6 @@ def name_indices(capture: Capture) -> None:
     for number, link in enumerate(capture.links):
         if port := port_with_index.get((link.b, link.b_port)):
             capture.links[number] = link._replace(b_port_description=port)
-
-
-def drop_echoes(capture: Capture) -> None:
-    """Keeps one entry for each neighbour on a port. Beside a named one, a bare MAC is its adapter's own agent."""
-    nodes, reports = capture.nodes, Reports(capture)
-    on_port: dict[tuple[int, str], list[SeenLink]] = defaultdict(list)
-    on_sockets: dict[tuple[int, int], list[SeenLink]] = defaultdict(list)
-    links = []
-    for link in capture.links:
-        if not is_report(capture, link):
-            links.append(link)
-            continue
-        on_port[link.a, interface_key(link.a_port)].append(link)
-        if names_one_socket(link.a_port):
-            on_sockets[link.a, link.b].append(link)
-    bare: list[SeenLink] = []
-    for entries in on_port.values():
-        if not names_one_socket(entries[0].a_port):  # a bond, which has a cable for each member
-            for link in dict.fromkeys(entries):
-                told = [far_key(other) for other in on_sockets[link.a, link.b]]
-                is_repeated = far_key(link) in told if far_key(link) else bool(told)
-                if not is_repeated and not any(other.b == link.a for other in reports.answering(link)):
-                    links.append(link)
-            continue
-        kept = [link for link in entries if nodes[link.b].name or nodes[link.b].file] or entries[:1]
-        bare += [link for link in entries if all(link.b != other.b for other in kept)][:1]
-        links += _one_for_each_neighbour(kept)
-    capture.links = links
-    if bare:
-        example = f"{nodes[bare[0].a].description} port {bare[0].a_port}"
-        hear = words.subject(len(bare), "port", "hear")
-        capture.notes.append(f"{hear} a second neighbour with no name, which is taken for no cable, such as {example}")
-
-
-def _one_for_each_neighbour(entries: list[SeenLink]) -> Iterator[SeenLink]:
-    """A neighbour that names two ports is kept twice, since the tables then disagree."""
-    told: dict[int, set[str]] = defaultdict(set)
-    for link in sorted(entries, key=lambda link: (not far_key(link), not link.gbps)):
-        if not told[link.b] or (far_key(link) and far_key(link) not in told[link.b]):
-            told[link.b].add(far_key(link))
-            yield link
 
 
 def own_forms(capture: Capture) -> dict[int, set[str]]:

@@ -205,6 +205,8 @@ class _Table:
     def _with_name_run_on(self, line: str) -> dict[str, str] | None:
         """Cisco may cut a name at the very edge of its column, or put blanks in it."""
         start = self.columns[1].start
+        if line[start - 1 :].startswith("Eth"):  # the port may start one place before its title
+            start -= 1
         name = line[:start].strip()
         if not (self._starts_with_name and self._is_padded and name) or not line[start : start + 1].isalpha():
             return None
