@@ -1,6 +1,5 @@
 """Fits the entries of old copies in format 1, whose cells have no histories, to the entries that are known now."""
 
-
 from fabricc.backends.entries.document import Document, Records, by_gist
 from fabricc.backends.entries.history import BLANK, History
 

@@ -18,8 +18,10 @@ _UNUSED = NOTHING | {"free", "reserved", "spare", "unused", "empty", "disabled",
 _OUTSIDE = re.compile(r"\b(?:site|wan|internet|campus)\b")
 # In each of these tables the first that fits wins, so `installed, now retired` is not live.
 _STATES = {
-    RETIRED: r"decom|retire|(?<!be )(?<!to )(?<!not )remov|obsolete|abandon|delete|cancel|deprecat|disposed|out of service",
-    PLANNED: r"plan(?!t)|propos|future|pending|order|reserv|^to ?(?:do|(?:be )?(?:install|run|pull|connect))|not (?:yet )?(?:install|run|pull|lai)",
+    RETIRED: r"decom|retire|(?<!be )(?<!to )(?<!not )remov"
+    r"|obsolete|abandon|delete|cancel|deprecat|disposed|out of service",
+    PLANNED: r"plan(?!t)|propos|future|pending|order|reserv"
+    r"|^to ?(?:do|(?:be )?(?:install|run|pull|connect))|not (?:yet )?(?:install|run|pull|lai)",
     UNPLUGGED: r"disconnect|unplug|unconnect|unpatch|not (?:connect|patch|in use|used)|spare|unused",
     "": r"^(?:connected|active|installed|live|patched|in.?(?:use|service)|done|complete|existing|tested|verified)"
     r"|^(?:in )?production$|^(?:en|dis)abled$"
