@@ -7,6 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 from helpers import fabric_of, found, read_csv, rows, run
+from openpyxl.styles import Font
 
 from fabricc.inference.slips import one_slip_apart
 
@@ -306,3 +307,19 @@ def test_a_tier_over_imported_nodes_with_no_hall(tmp_path, racks):
 )
 def test_a_table_past_the_limits_is_refused(tmp_path, more_headings, row, count):
     assert "error[limit]" in imported(tmp_path, f"From,Port,To,Port{more_headings}\n{row * count}", status=1).err
+
+
+def test_a_row_that_is_struck_through_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (
+        ["A device", "A port", "B device", "B port"],
+        *([f"gpu{n}", "eth0", "leaf1", f"swp{n}"] for n in (1, 2)),
+    ):
+        book.active.append(row)
+    for cell in book.active[3]:
+        cell.font = Font(strike=True)
+    book.active["A2"].font = Font(bold=True, strike=False)
+    book.save(tmp_path / "site.xlsx")
+    said = run("import", tmp_path / "site.xlsx", "-o", tmp_path / "out")
+    assert "1 row is taken for live, though struck through" in said.err and "- row 3" in said.err
+    assert "2 rows read = 2 links" in said.out

@@ -8,7 +8,12 @@ from fabricc.inputs.cabling import values
 from fabricc.inputs.cabling.account import Account
 from fabricc.inputs.cabling.port_lists import PortLists, may_list
 from fabricc.inputs.cabling.records import Cord, Equipment, Wire
-from fabricc.inputs.cabling.set_apart import not_in_the_network, report_unknown_states, without_two_ends
+from fabricc.inputs.cabling.set_apart import (
+    not_in_the_network,
+    report_struck_through,
+    report_unknown_states,
+    without_two_ends,
+)
 from fabricc.inputs.cabling.site_columns import read_remarks
 from fabricc.inputs.cabling.values import Reader
 from fabricc.inputs.sheet import Row, Table
@@ -35,6 +40,7 @@ def read_links(table: Table, account: Account, log: Log, own_workbook: bool = Fa
     ends = (*_end(reader, "a", holders), *_end(reader, "b", holders))
     reader.column("state", values.text, "")  # for its error values
     report_unknown_states(table, set_apart, log)
+    report_struck_through(table, set_apart, log)
     columns = (
         *ends,
         reader.column("gbps", values.speed, 0.0),

@@ -67,6 +67,23 @@ def not_in_the_network(table: Table, log: Log) -> dict[int, str]:
     return reasons
 
 
+def report_struck_through(table: Table, set_apart: dict[int, str], log: Log) -> None:
+    """Some sites strike out a cable that is gone, and others one that has been pulled, so it is only said."""
+    struck = table.sheet.struck_through
+    if not struck:
+        return
+    rows = [
+        index
+        for index, row in enumerate(table.rows)
+        if index not in set_apart and any((row, table.columns[end]) in struck for end in ENDS)
+    ]
+    if rows:
+        message = f"{words.subject(len(rows), 'row', 'are')} taken for live, though struck through"
+        examples = [f"row {table.rows[index] + 1}" for index in rows[: words.EXAMPLES]]
+        way_out = "if such a cable is gone, delete its row or write `retired` in a `Status` column"
+        log.add(warning("sheet", message, table[rows[0]].cell("a_device").span, examples=examples, help=way_out))
+
+
 def report_unknown_states(table: Table, set_apart: dict[int, str], log: Log) -> None:
     reason_for = _first_that_fits(_STATES)
     states = table.column("state")

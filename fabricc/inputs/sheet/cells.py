@@ -58,6 +58,7 @@ class Sheet:
     delimiter: str = ""
     first_lines: Sequence[int] = ()  # of each row, where a quoted cell spans lines
     hidden: bool = False  # and so not read: it has no rows
+    struck_through: frozenset[tuple[int, int]] = frozenset()  # by row and column
 
     def cell(self, row: int, column: int) -> "Cell":
         cells = self.rows[row]

@@ -1,4 +1,4 @@
-"""What a workbook shows and calamine does not give: error values, and units that a number format adds.
+"""What a workbook shows and calamine does not give: error values, units in number formats, and strike-through.
 
 calamine reads `#REF!` as an empty cell, and `60` in the format `0 "ft"` as a bare 60.
 """
@@ -26,6 +26,7 @@ class Unseen:
         self._package = package
         self._parts = {part.filename.casefold(): part for part in package.infolist()}
         self._unit_of_style = self._units_of_styles()
+        self._struck_styles = self._styles_struck_through()
         targets = {each.get("Id"): each.get("Target", "") for each in self._elements("workbook.xml.rels", "*")}
         self._part_of_sheet = {}
         for sheet in self._elements("workbook.xml", "sheets/{*}sheet"):
@@ -52,18 +53,38 @@ class Unseen:
         styles = enumerate(self._elements("styles.xml", "cellXfs/{*}xf"))
         return {b"%d" % index: unit for index, style in styles if (unit := unit_of_format.get(style.get("numFmtId")))}
 
+    def _styles_struck_through(self) -> set[bytes]:
+        struck_fonts = set()
+        for number, font in enumerate(self._elements("styles.xml", "fonts/{*}font")):
+            strike = font.find("{*}strike")
+            if strike is not None and strike.get("val") not in ("0", "false"):
+                struck_fonts.add(str(number))
+        styles = enumerate(self._elements("styles.xml", "cellXfs/{*}xf")) if struck_fonts else ()
+        return {b"%d" % index for index, style in styles if style.get("fontId") in struck_fonts}
+
+    def struck_through(self, sheet: str) -> frozenset[tuple[int, int]]:
+        """The row and column of each cell whose whole text is."""
+        part = self._part_of_sheet.get(sheet)
+        if part is None or not self._struck_styles:
+            return frozenset()
+        cells = self._filled_cells(part)
+        return frozenset((row, column) for row, column, tag, _ in cells if tag.get(b"s") in self._struck_styles)
+
     def cells(self, sheet: str) -> Iterator[tuple[int, int, str]]:
         """The row, column and text of each such cell. Few sheets have any, so a quick search comes first."""
         part = self._part_of_sheet.get(sheet)
         if part is None:
             return
         if self._unit_of_style or any(_ERROR.search(xml) or _NO_RESULT.search(xml) for xml in self._xml(part)):
-            yield from self._scan(part)
+            for row, column, attributes, content in self._filled_cells(part):
+                if text := self._shown(attributes, content):
+                    yield row, column, text
 
     def _xml(self, part: zipfile.ZipInfo) -> Iterator[bytes]:
         return chunks(self._package, part, part.file_size)
 
-    def _scan(self, part: zipfile.ZipInfo) -> Iterator[tuple[int, int, str]]:
+    def _filled_cells(self, part: zipfile.ZipInfo) -> Iterator[tuple[int, int, dict[bytes, bytes], bytes]]:
+        """The row, column, attributes and content of each."""
         row = column = 0
         for xml in self._xml(part):
             tags = list(_TAG.finditer(xml))
@@ -77,8 +98,8 @@ class Unseen:
                     continue
                 column = column_number(stated[1]) if stated else column + 1
                 is_filled = not tag[2].endswith(b"/")
-                if is_filled and row and column and (text := self._shown(attributes, xml[tag.end() : end])):
-                    yield row - 1, column - 1, text
+                if is_filled and row and column:
+                    yield row - 1, column - 1, attributes, xml[tag.end() : end]
 
     def _shown(self, attributes: dict[bytes, bytes], content: bytes) -> str:
         kind = attributes.get(b"t", b"n")

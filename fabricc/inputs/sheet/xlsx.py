@@ -30,7 +30,8 @@ def xlsx_sheets(data: bytes, name: str, wanted: Callable[[str], bool] | None) ->
                     continue
                 hidden = not wanted and sheet.visible != SheetVisibleEnum.Visible
                 rows = [] if hidden else _rows(workbook.get_sheet_by_name(sheet.name), unseen.cells(sheet.name))
-                sheets.append(Sheet(sheet.name, Source(name), rows, hidden=hidden))
+                struck = frozenset() if hidden else unseen.struck_through(sheet.name)
+                sheets.append(Sheet(sheet.name, Source(name), rows, hidden=hidden, struck_through=struck))
             return sheets
     except (KeyboardInterrupt, SystemExit, MemoryError):
         raise
