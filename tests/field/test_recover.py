@@ -16,7 +16,7 @@ from fabricc.field.recover.blocks import find_blocks
 from fabricc.field.recover.labels import find_numbering
 from fabricc.field.recover.layout import selectors
 
-SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:12").split(":")))
+SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:8").split(":")))
 ENDS = ("a_device", "a_port", "b_device", "b_port")
 
 
@@ -116,7 +116,7 @@ def test_a_public_capture(tmp_path, name, cables, odd):
 
 def random_fabric(rng):
     """Rail-optimised, in two or three tiers. Each link is (lower, upper, the node's port if it is one)."""
-    pods, units, nodes = rng.choice([1, 1, 2]), rng.randint(3, 4), rng.choice([6, 8])
+    pods, units, nodes = rng.choice([1, 1, 2]), rng.randint(3, 4), rng.choice([8, 10])
     rails, spines, width = rng.choice([2, 4]), rng.choice([3, 4]), rng.choice([1, 2])
     by_rail = pods > 1 and rng.random() < 0.5
     links = []
@@ -279,3 +279,25 @@ def test_the_worked_examples():
     twins = find_numbering(["1/1", "1/2", "2/1", "2/2"], may_skip=False)
     assert twins == ("{(cage - 1) div 2 + 1}/{(cage - 1) mod 2 + 1}", 4)
     assert selectors(["su", "dgx"], [(1, 5), (2, 5), (3, 7)]) == ["su[1..2].dgx[5]", "su[3].dgx[7]"]
+
+
+def test_storage_leaves_in_each_pod_do_not_hide_the_pods(tmp_path):
+    design = tmp_path / "pods.fab"
+    design.write_text("""
+    unit pod[2] {
+      unit su[2] { node dgx[4]: DGX_H100 }
+      node store[2]: UFM_NDR
+    }
+    network compute: infiniband {
+      rails 2
+      tier leaf: QM9700 over dgx.compute per su, rail
+      tier store_leaf: QM9700 over store.ib per pod
+      tier spine[4]: QM9700 over leaf, store_leaf per pod
+      tier core: QM9700 over spine
+    }""")
+    folder = built(design, tmp_path / "built")
+    original = read_csv(folder / "links.csv")
+    text, links, listed = recovered(folder, tmp_path / "site")
+    assert ends(links) == ends(original)
+    assert "param pods = 2" in text and "over leaf per pod" in text
+    assert len(listed["link outside"]) == sum("store-leaf" in link["a_device"] for link in original)

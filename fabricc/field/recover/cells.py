@@ -1,6 +1,7 @@
 """Finds what each tier is `per`, and the cell of each of its switches."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from fabricc.field.recover.blocks import find_blocks, majority, pieces
 from fabricc.field.recover.sketch import Cell, Sketch, Tier
@@ -30,6 +31,24 @@ def find_leaf_cells(sketch: Sketch, tier: Tier) -> None:
 
 
 def find_upper_cells(tier: Tier) -> None:
+    """A few leaves that lie in no unit, such as a pod's storage leaves, must not hide that the spines are per pod.
+
+    They are then left out of the tier's `over`, and their uplinks become residue.
+    """
+    _find_cells(tier)
+    if len(tier.below) > 1:
+        first = set(tier.below[0].members)
+        links = [link for link in tier.downlinks if link.a in first]
+        alone = replace(tier, below=tier.below[:1], downlinks=links)
+        if {link.b for link in links} == set(tier.members):
+            _find_cells(alone)
+            if len(set(alone.cell_of.values())) > len(set(tier.cell_of.values())):
+                tier.below = alone.below
+                tier.downlinks = links
+                tier.cell_of = alone.cell_of
+
+
+def _find_cells(tier: Tier) -> None:
     """The blocks that stand over the same cell of spines are the groups of one cell."""
     cell_of_lower = {switch: cell for lower in tier.below for switch, cell in lower.cell_of.items()}
     block_of_lower, block_of_upper = find_blocks(uppers_of(tier))

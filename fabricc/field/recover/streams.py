@@ -22,10 +22,10 @@ def find_streams(sketch: Sketch, network: Network) -> dict[int, int]:
     for tier in leaf_tiers:
         links = links_of(sketch, tier.over[0], tier.downlinks)
         stream_of_leaf, slots_of_stream = _streams(sketch, links)
+        if sketch.variant_of[links[0].a].made and (tier is leaf_tiers[0] or network.planes > 1):
+            planes = _planes(network, links, stream_of_leaf)
+            slots_of_stream = _renumber(sketch, tier, slots_of_stream, planes)
         if tier is leaf_tiers[0]:
-            if sketch.variant_of[links[0].a].made:
-                planes = _planes(sketch, network, links, stream_of_leaf)
-                slots_of_stream = _renumber(sketch, tier, slots_of_stream, planes)
             _count_streams(network, slots_of_stream, stated_rails=max(link.rail for link in links))
         rails = {stream: _rails(network, slots) for stream, slots in slots_of_stream.items()}
         is_per_rail = network.rails > 1 and len(tier.over) == 1 and all(len(each) == 1 for each in rails.values())
@@ -43,14 +43,24 @@ def _streams(sketch: Sketch, links: list[SeenLink]) -> tuple[dict[int, int], dic
     usual = {}
     for leaf, slots in carried.items():
         usual[leaf] = Counter({slot: 1 for slot, count in slots.items() if 2 * count > max(slots.values())})
-    stream_of_leaf, stream_of_slot = find_blocks(usual)
+    _, stream_of_slot = find_blocks(usual)
+
+    # A leaf with as many crossed links as straight ones goes to the stream that is short of a leaf.
+    stream_of_leaf = {}
+    leaves_on: Counter[int] = Counter()
+    for leaf in sorted(carried, key=lambda leaf: len(usual[leaf])):
+        votes: Counter[int] = Counter()
+        for slot in usual[leaf]:
+            votes[stream_of_slot[slot]] += carried[leaf][slot]
+        stream_of_leaf[leaf] = max(votes, key=lambda stream: (votes[stream], -leaves_on[stream]))
+        leaves_on[stream_of_leaf[leaf]] += 1
     slots_of_stream = defaultdict(list)
     for slot in sorted(stream_of_slot):
         slots_of_stream[stream_of_slot[slot]].append(slot)
     return stream_of_leaf, dict(slots_of_stream)
 
 
-def _planes(sketch: Sketch, network: Network, links: list[SeenLink], stream_of_leaf: dict[int, int]) -> dict[int, int]:
+def _planes(network: Network, links: list[SeenLink], stream_of_leaf: dict[int, int]) -> dict[int, int]:
     """A number for the plane of each stream: as stated, or else the same for those that meet under some switch."""
     if any(link.plane > 1 for link in links):
         votes: dict[int, Counter[int]] = defaultdict(Counter)
@@ -92,7 +102,7 @@ def _renumber(
         return slots_of_stream
 
     new_slot: dict[Slot, Slot] = {}
-    for part, slots in enumerate(slots_of_plane.values()):
+    for part, (_, slots) in enumerate(sorted(slots_of_plane.items())):
         new_slot |= {slot: Slot(slot.group, number, part) for number, slot in enumerate(sorted(slots), 1)}
     for variant in variants:
         variant.slots = {port: new_slot.get(slot, slot) for port, slot in variant.slots.items()}

@@ -139,9 +139,10 @@ def _is_for_one(sketch: Sketch, tier: Tier, served: list[Served]) -> bool:
     if not served:
         return False
     links = links_of(sketch, served[0], tier.downlinks)
-    is_for_units = served[0].owner is sketch.kinds[0]
+    if served[0].owner is sketch.kinds[0] and tier is main_tier(sketch):
+        return 3 * len(links) >= len(tier.downlinks)
     uses_all = {link.b for link in links} >= {link.b for link in tier.downlinks}
-    return 2 * len(links) > len(tier.downlinks) and (uses_all or (is_for_units and tier is main_tier(sketch)))
+    return uses_all and 2 * len(links) > len(tier.downlinks)
 
 
 def main_tier(sketch: Sketch) -> Tier | None:
