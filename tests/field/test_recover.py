@@ -289,8 +289,7 @@ def test_storage_leaves_in_each_pod_do_not_hide_the_pods(tmp_path):
       node store[2]: UFM_NDR
     }
     network compute: infiniband {
-      rails 2
-      tier leaf: QM9700 over dgx.compute per su, rail
+      tier leaf: QM9700 over dgx.compute per su
       tier store_leaf: QM9700 over store.ib per pod
       tier spine[4]: QM9700 over leaf, store_leaf per pod
       tier core: QM9700 over spine
