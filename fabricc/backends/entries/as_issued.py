@@ -10,7 +10,9 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
-from fabricc.backends.columns import Cell, from_rows
+import numpy as np
+
+from fabricc.backends.columns import Cell, Column
 from fabricc.backends.entries import history
 from fabricc.backends.entries.document import AS_ISSUED, REMEDY, Cells, Description, Document, Subject
 from fabricc.backends.entries.history import BLANK, JOINT, Entry, History, edited, shown, versions
@@ -107,18 +109,20 @@ class AsIssued:
 
 def add_as_issued(book: Book, document: Document, rows: Iterable[tuple[str, Cells, Description | None, bool]]) -> None:
     """Each row is a name, its cells, its description unless the name is enough, and whether it is set aside."""
-    rows = list(rows)
-    columns = sorted({column for _, cells, _, _ in rows for column in cells})
-    alike: dict[Hashable, list[Cell]] = {}
-    table = []
+    names: list[Cell] = []
+    kinds: list[int] = []  # most rows are alike but for their names
+    number_of_kind: dict[tuple[tuple[tuple[str, History], ...], Description | None, bool], int] = {}
     for name, cells, description, aside in rows:
-        key = (*cells.items(), description, aside)
-        if key not in alike:
-            texts = [shown(cells.get(column, BLANK)) for column in columns]
-            alike[key] = [*texts, _the_rest(cells, description, aside)]
-        table.append([name, *alike[key]])
-    headings = [document.name, *columns, f"{_FORMAT_HEADING} {FORMAT}"]
-    add_table(book, AS_ISSUED, from_rows(headings, table), layout=Layout((), hidden=True))
+        names.append(name)
+        kinds.append(number_of_kind.setdefault((tuple(cells.items()), description, aside), len(number_of_kind)))
+    kind_of_row = np.array(kinds, np.int32)
+    cells_of_kind = [dict(items) for items, _, _ in number_of_kind]
+    sheet = {document.name: Column(names, np.arange(len(names)))}
+    for column in sorted({column for cells in cells_of_kind for column in cells}):
+        sheet[column] = Column([shown(cells.get(column, BLANK)) for cells in cells_of_kind], kind_of_row)
+    rests = [_the_rest(dict(items), description, aside) for items, description, aside in number_of_kind]
+    sheet[f"{_FORMAT_HEADING} {FORMAT}"] = Column(rests, kind_of_row)
+    add_table(book, AS_ISSUED, sheet, layout=Layout((), hidden=True))
 
 
 def _the_rest(cells: Cells, description: Description | None, aside: bool) -> str:

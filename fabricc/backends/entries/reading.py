@@ -123,7 +123,7 @@ class Copy:
         issued = {*self._issued.named, *(name for name, _, _ in self._issued.described)}
         for index, row in enumerate(rows):
             name, texts = row[name_at], pick(row)[:-2]
-            if not any(texts) and not (name in issued and any(row)) and index not in comments:
+            if not any(texts) and (name not in issued or not any(row)) and index not in comments:
                 continue
             # A sort that took the heading row along leaves rows above it. A title above it has no name.
             if row != rows[table.header] and (name or index > table.header):

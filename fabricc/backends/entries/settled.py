@@ -65,7 +65,9 @@ class Settled:
         if rows is not None:
             self._sort(gathered, rows)
         self.set_aside = [each for each in self._aside if any(map(shown, each.cells.values()))]
-        self.filled = sum(any(map(shown, cells.values())) for cells in self.held.values())
+        self._distinct = {id(cells): cells for cells in self.held.values()}  # rows that are alike share their cells
+        with_text = {key for key, cells in self._distinct.items() if any(map(shown, cells.values()))}
+        self.filled = sum(id(cells) in with_text for cells in self.held.values())
         self.conflicts = list(self._conflicts())
         records = {self.subjects[row]: cells for row, cells in self.held.items()}
         records.update((each.subject, each.cells) for each in self._aside)
@@ -90,14 +92,18 @@ class Settled:
         self._aside = [_as_one(left[key]) for key in sorted(left)]
 
     def _conflicts(self) -> Iterator[Conflict]:
+        disputed = {
+            key: sorted(column for column, cell in cells.items() if self._disagree(column, cell))
+            for key, cells in self._distinct.items()
+        }
         for row, cells in self.held.items():
-            disputed = [column for column, cell in cells.items() if len(cell.standing) > 1]
-            for column in sorted(disputed):
-                if self._disagree(column, cells[column]):
-                    yield Conflict(row, self.subjects[row][0], column, versions(cells[column]))
+            for column in disputed[id(cells)]:
+                yield Conflict(row, self.subjects[row][0], column, versions(cells[column]))
 
     def _disagree(self, column: str, cell: History) -> bool:
         """Several people may each add their initials or a note, but not each correct the same one."""
+        if len(cell.standing) < 2:
+            return False
         if column in (INITIALS, NOTE) and len({entry.text for entry in cell.standing if entry.depth}) < 2:
             return False
         meanings: set[Hashable] = {self.document.meaning(column, text) for text in versions(cell)}
@@ -122,14 +128,16 @@ class Settled:
 
     def column_names(self, rows: Iterable[int] | None = None) -> list[str]:
         """The columns that hold an entry, in these rows or in any."""
-        return _filled_columns(self.held.values() if rows is None else (self.held.get(row, {}) for row in rows))
+        return _filled_columns(self._distinct.values() if rows is None else (self.held.get(row, {}) for row in rows))
 
     def column(self, name: str, size: int) -> Column:
         """By row of this issue."""
         numbers: dict[str, int] = {}
+        texts = {key: shown(cells.get(name, BLANK)) for key, cells in self._distinct.items()}
+        codes = {key: numbers.setdefault(text, len(numbers)) if text else -1 for key, text in texts.items()}
         rows = np.full(size, -1, np.int32)
-        texts = {row: text for row, cells in self.held.items() if name in cells and (text := shown(cells[name]))}
-        rows[list(texts)] = [numbers.setdefault(text, len(numbers)) for text in texts.values()]
+        if numbers:
+            rows[list(self.held)] = [codes[id(cells)] for cells in self.held.values()]
         return Column(list(numbers), rows)
 
     def fills(self, rows: Ints) -> dict[str, Fills]:

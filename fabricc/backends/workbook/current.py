@@ -28,6 +28,7 @@ class CurrentCables:
         ]
         self._ports = list(map(tidy, fabric.ports.label))
         self._ids = ids
+        self._subjects: dict[int, Subject] = {}
         self._legs = np.stack([legs.a_device, legs.a_port, legs.b_device, legs.b_port], axis=1)
         self._ends = [column.tolist() for column in (cables.a_device, cables.a_port, cables.b_device, cables.b_port)]
         self._starts = np.searchsorted(legs.cable, np.arange(len(cables) + 1)).tolist()
@@ -36,6 +37,11 @@ class CurrentCables:
         self._leg_texts = leg_texts(fabric).cells()
 
     def subject(self, row: int) -> Subject:
+        if row not in self._subjects:
+            self._subjects[row] = self._subject(row)
+        return self._subjects[row]
+
+    def _subject(self, row: int) -> Subject:
         a_device, a_port, b_device, b_port = self._ends
         a_end, b_end = self._end(a_device[row], a_port[row]), self._end(b_device[row], b_port[row])
         stock = str(self._parts[row] or ""), self._lengths[row], str(self._leg_texts[row] or "")

@@ -82,7 +82,7 @@ class _Extent:
         rows = chunk.split(b"row>")
         self._rows += len(rows)
         cells = list(map(bytes.count, rows, repeat(b"<c")))
-        if b":c" in chunk:  # tags with a prefix
+        if b":" in chunk and b":c" in chunk:  # tags with a prefix
             cells = [count + row.count(b":c") for count, row in zip(cells, rows, strict=True)]
         self._longest_row = max(self._longest_row, *cells)
         start = 0

@@ -21,6 +21,12 @@ _REFERENCE = re.compile(rb"\$?([A-Za-z]{0,3})\$?(\d{1,9})")
 _VALUE = re.compile(rb"<(?:\w+:)?v>([^<]{1,40})<")
 
 
+def _may_hide_a_value(xml: bytes) -> bool:
+    """A search for one byte is many times quicker than a pattern, and most sheets have no `'` and no formula."""
+    has_error = b'"e"' in xml or (b"'" in xml and b"'e'" in xml)
+    return bool((has_error and _ERROR.search(xml)) or (b"f" in xml and _NO_RESULT.search(xml)))
+
+
 class Unseen:
     def __init__(self, package: zipfile.ZipFile) -> None:
         self._package = package
@@ -75,7 +81,7 @@ class Unseen:
         part = self._part_of_sheet.get(sheet)
         if part is None:
             return
-        if self._unit_of_style or any(_ERROR.search(xml) or _NO_RESULT.search(xml) for xml in self._xml(part)):
+        if self._unit_of_style or any(map(_may_hide_a_value, self._xml(part))):
             for row, column, attributes, content in self._filled_cells(part):
                 if text := self._shown(attributes, content):
                     yield row, column, text

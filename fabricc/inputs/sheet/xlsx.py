@@ -45,6 +45,8 @@ class _Texts(dict[object, str]):
     def __missing__(self, value: object) -> str:
         if isinstance(value, str):
             text = tidy(value)
+        elif value in (0, 1):  # True and 1.0 are one key to a dict, so neither is kept
+            return str(value).upper() if isinstance(value, bool) else "1" if value else "0"
         elif isinstance(value, float):
             text = str(int(value)) if value.is_integer() else Numeric(f"{value:.15g}")
         elif isinstance(value, datetime.date | datetime.time | datetime.timedelta):
@@ -57,12 +59,9 @@ class _Texts(dict[object, str]):
 
 def _rows(sheet: "CalamineSheet", unseen: Iterable[tuple[int, int, str]]) -> list[list[str]]:
     spell = _Texts().__getitem__
-    rows = []
-    margin = [""] * sheet.start[1] if sheet.start else []  # iter_rows leaves out empty columns at the left
-    for row in sheet.iter_rows() if sheet.start else ():
-        if bool in map(type, row):  # True and 1.0 are one key to a dict
-            row = [str(value).upper() if isinstance(value, bool) else value for value in row]
-        rows.append([*margin, *map(spell, row)])
+    rows = [list(map(spell, row)) for row in sheet.iter_rows()] if sheet.start else []
+    if sheet.start and sheet.start[1]:  # iter_rows leaves out empty columns at the left
+        rows = [[""] * sheet.start[1] + row for row in rows]
     _put_in(rows, unseen)
     room = len(rows) * len(rows[0]) if rows else 0  # merges that overlap cannot fill more than the sheet
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
