@@ -112,6 +112,8 @@ def test_a_public_capture(tmp_path, name, cables, odd):
     assert ends(links) == ends(rows(fabric_of(tmp_path / "plain" / "design.fab"), "links"))
     assert sum(bool(link["cable"]) for link in links) == cables
     assert len(listed.get("link outside", ())) == odd
+    if "avakas" in name:
+        assert "1 finding: 1 degraded" in run("verify", tmp_path / "site" / "design.fab", CAPTURES / name).out
 
 
 def random_fabric(rng):

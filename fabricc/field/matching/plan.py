@@ -25,7 +25,13 @@ class Plan:
         self.network: list[int] = links.network.tolist()
         self.model: list[int] = fabric.devices.model.tolist()
         self.is_switch: list[bool] = fabric.of_kind("switch").tolist()
+        inside = links.take(links.kind == LinkKind.INTERNAL)
+        self._chips = {*inside.a_device.tolist(), *inside.b_device.tolist()}
         self.is_external: list[bool] = fabric.of_kind("external").tolist()
+
+    def is_chip(self, device: int) -> bool:
+        """Whether a switch stands for one chip of a director, as in an import or at an `internal` tier."""
+        return self.fabric.role_of(device).imported or device in self._chips
 
     def end(self, device: int, port: int) -> int:
         return device * self._size + port

@@ -25,7 +25,7 @@ class PortFinder:
     def end(self, device: int, node: Seen, name: str) -> int:
         """Where several splits of a cage have a port of that name, the one that the design uses."""
         model = self._plan.model[device]
-        if node.is_in_a_slot and not self._plan.fabric.role_of(device).imported:
+        if node.is_in_a_slot and not self._plan.is_chip(device):
             return NOWHERE  # the number is the chip's own, and the design's device is the whole director
         if node.kind in ("switch", "router") and self._plan.is_switch[device]:
             rows = self._numbered(model, self._numbers_in_cage[device], node.ports).get(name, ())

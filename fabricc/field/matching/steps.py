@@ -73,7 +73,7 @@ def _find_devices(matching: Matching) -> None:
     of_box = {box: names.device(nodes[box]) for box in {node.box for node in nodes} - matching.namesakes}
     matching.notes += names.notes()
     matching.device = [of_box.get(node.box, NOWHERE) for node in nodes]
-    if matching.plan.fabric.design.asbuilt:
+    if matching.plan.fabric.design.asbuilt or matching.plan.fabric.site.hosts:
         # Importing makes a device of each chip of a director, and names what has no name after its GUID.
         for index, name in enumerate(adopted_names(matching.capture)):
             if matching.device[index] == NOWHERE and (nodes[index].guid or not nodes[index].name):
