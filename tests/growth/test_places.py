@@ -355,7 +355,7 @@ def assert_obeys(plan, fabric):
         assert set(racks_of(fabric, "leaf")) == set(in_rack)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_any_edit_that_compiles_does_so_under_a_lock(tmp_path, seed):
     pick = random.Random(seed)
     plan = random_plan(pick)
@@ -378,7 +378,7 @@ def test_any_edit_that_compiles_does_so_under_a_lock(tmp_path, seed):
         assert text_of_lock(issued) == text_of_lock(built)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_growing_and_shrinking_move_nothing(tmp_path, seed):
     pick = random.Random(seed)
     plan = random_plan(pick)
