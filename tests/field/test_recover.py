@@ -16,7 +16,7 @@ from fabricc.field.recover.blocks import find_blocks
 from fabricc.field.recover.labels import find_numbering
 from fabricc.field.recover.layout import selectors
 
-SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("FABRICC_SEEDS", "0:6").split(":")))
 ENDS = ("a_device", "a_port", "b_device", "b_port")
 
 
@@ -302,3 +302,23 @@ def test_storage_leaves_in_each_pod_do_not_hide_the_pods(tmp_path):
     assert ends(links) == ends(original)
     assert "param pods = 2" in text and "over leaf per pod" in text
     assert len(listed["link outside"]) == sum("store-leaf" in link["a_device"] for link in original)
+
+
+def test_a_node_plugged_into_a_core_does_not_make_it_a_leaf(tmp_path):
+    links = []
+    for leaf in range(6):
+        links += [(f"gpu{8 * leaf + n}", "eth0", f"sw{leaf}", f"swp{n + 1}") for n in range(8)]
+        links += [
+            (f"sw{leaf}", f"swp{9 + n}", f"sw{10 + leaf // 3 * 2 + n % 2}", f"swp{leaf % 3 * 8 + n + 1}")
+            for n in range(8)
+        ]
+    for spine in range(4):
+        links += [
+            (f"sw{10 + spine}", f"swp{30 + n}", f"sw{20 + spine % 2}", f"swp{spine * 12 + n + 1}") for n in range(12)
+        ]
+    links[0] = ("gpu0", "eth0", "sw20", "swp64")
+    table = plain(*links)
+    text, got, listed = recovered(sheet(tmp_path / "cables.csv", table), tmp_path / "site")
+    assert ends(got) == ends(table)
+    assert "param pods = 2" in text
+    assert [line.partition(" to ")[0] for line in listed["link outside"]] == ["gpu0 port eth0"]

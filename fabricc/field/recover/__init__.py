@@ -19,6 +19,7 @@ from fabricc.diagnostics.codes import NEVER_WAIVED
 from fabricc.field.adopt import Adoption
 from fabricc.field.adopt.write import DESIGN, LINKS
 from fabricc.field.recover.fit import Fitter, design_of
+from fabricc.field.recover.levels import with_levels_by_share
 from fabricc.field.recover.listing import Misfits, find_misfits, remarks
 from fabricc.field.recover.models import all_fits, model_lines
 from fabricc.field.recover.pattern import find_pattern
@@ -36,9 +37,29 @@ class Recovery(NamedTuple):
     fabric: Fabric
     misfits: Misfits | None  # None if no network is a tree
 
+    @property
+    def odd_links(self) -> int:
+        """Those that tables hold, and no tier."""
+        return int(self.fabric.imported_links.sum())
+
 
 def recover(found: Adoption, paths: Sequence[Path], log: Log, progress: Progress = quietly) -> Recovery:
     """Raises a Fault unless the files that it gives compile to the source's links."""
+    its_log = Log()
+    best = _recover(found, paths, its_log, progress)
+    if best.odd_links and (site := with_levels_by_share(found.site)).levels != found.site.levels:
+        other_log = Log()
+        with other_log.recovering():
+            other = _recover(found._replace(site=site), paths, other_log, progress)
+            if other.odd_links < best.odd_links:
+                best = other
+                its_log = other_log
+    for diagnostic in its_log.diagnostics:
+        log.add(diagnostic)
+    return best
+
+
+def _recover(found: Adoption, paths: Sequence[Path], log: Log, progress: Progress) -> Recovery:
     seen = read_site(found.site, found.stated_ids, KnownModels(built_in_catalog(log)))
     has_nodes = any(map(seen.is_node, range(len(seen.devices))))
     trees = set(found.networks) if has_nodes else set()

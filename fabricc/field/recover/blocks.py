@@ -58,10 +58,11 @@ def majority(votes: Counter[Upper]) -> Upper:
 
 
 def _first_blocks(patterns: Iterable[Counter[Upper]]) -> dict[Upper, int]:
-    """The commonest patterns found blocks. A rarer one joins the block that holds most of it."""
+    """Common patterns of the usual size found blocks. Any other joins the block that holds most of it."""
     uses = Counter(tuple(sorted(pattern.items(), key=repr)) for pattern in patterns)
+    usual_size = majority(Counter(map(len, uses.elements()))) if uses else 0
     block_of_upper: dict[Upper, int] = {}
-    for number, pattern in enumerate(sorted(uses, key=lambda pattern: (-uses[pattern], -len(pattern)))):
+    for number, pattern in enumerate(sorted(uses, key=lambda each: (-uses[each], abs(len(each) - usual_size)))):
         held: Counter[int] = Counter()
         for upper, links in pattern:
             held[block_of_upper.get(upper, number)] += links
