@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -41,6 +42,11 @@ def start() -> NoReturn:
     gc.set_threshold(1_000_000, 20, 20)
     _keep_freed_memory()
     status = main()
+    if sys.argv[1:2] == ["check"]:  # it leaves nothing open, and tearing down the modules takes a twentieth of its time
+        sys.stderr.flush()
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
     gc.freeze()  # spares the collections that Python runs as it exits
     sys.exit(status)
 

@@ -61,7 +61,7 @@ class Faceplate:
 
     def take_first_free(self, mode: Mode, gbps: float) -> int | None:
         for port in range(mode.start, mode.start + mode.size):
-            if self.take([port], gbps):
+            if port not in self._taken and self.take([port], gbps):
                 return port
         return None
 
