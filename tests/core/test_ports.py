@@ -42,6 +42,16 @@ def test_a_split_that_takes_two_cages_leaves_the_next_speed_its_own():
     assert [port for device, port in far_ports(hardware + design) if "leaf" in device] == ["7/1", "7/2", "5/1", "5/2"]
 
 
+def test_a_model_that_disables_no_cage_loses_none_after_the_uplinks():
+    hardware = HARDWARE.replace("split 2, 1, 4", "split 2, 1, 4; blocks_next 4")
+    design = """switch Plain { ports data[8]: OSFP { speed 800G; split 2, 1, 4 } }
+    node a[2]: Box; node b[2]: Slow; set leaf { model Plain }
+    network net: ethernet {
+      tier leaf: Sw over a.nic[1], b.nic[1] { first_uplink 3; uplinks 6 }; tier spine: Sw over leaf
+    }"""
+    assert [port for device, port in far_ports(hardware + design) if "leaf" in device] == ["6/1", "6/2", "5/1", "5/2"]
+
+
 def test_a_cage_runs_one_way_and_may_disable_the_next(ports):
     faceplate = Faceplate(ports, [Booking(0, 400.0)])
     assert [faceplate.is_free(port, 400.0) for port in range(4)] == [False, True, True, True]

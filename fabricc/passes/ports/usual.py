@@ -49,7 +49,24 @@ def _runs(fabric: Shaped, ends: Ends) -> Iterator[_Run]:
             switch = ends.device[rows] - role.start
             cage, lane = _cages_and_lanes(zone, breakout, rank_within(switch), next_cage[switch])
             yield _Run(zone, breakout, rows, cage * breakout.split + lane)
-            np.maximum.at(next_cage, switch, cage + breakout.stride)
+            np.maximum.at(next_cage, switch, cage + _cages_taken(fabric, zone, breakout, ends.device[rows], cage))
+
+
+def _cages_taken(fabric: Shaped, zone: Zone, breakout: Breakout, device: Ints, cage: Ints) -> Ints | int:
+    """From each end's cage on. Past a skipped run, a model that `set` chose and that disables none may take fewer."""
+    skipped = zone.skipped_cages
+    if skipped is None or breakout.stride == 1:
+        return breakout.stride
+    modes = (fabric.ports.find(model, zone.group.name, breakout.split) for model in range(len(fabric.models)))
+    own_stride = np.array([mode.stride if mode else 1 for mode in modes])[fabric.devices.model[device]]
+    lost_to_alignment = np.where(cage >= skipped.start, _jump(skipped, breakout.stride) - len(skipped), 0)
+    taken: Ints = np.maximum(own_stride, breakout.stride - lost_to_alignment)
+    return taken
+
+
+def _jump(skipped: range, stride: int) -> int:
+    """The cages to pass over, so that a split which takes two still starts at an odd one."""
+    return int(divide_up(len(skipped) + skipped.start % stride, stride)) * stride
 
 
 def _cages_and_lanes(zone: Zone, breakout: Breakout, rank: Ints, first_cage: Ints) -> tuple[Ints, Ints]:
@@ -59,8 +76,7 @@ def _cages_and_lanes(zone: Zone, breakout: Breakout, rank: Ints, first_cage: Int
     cage = first_cage + nth_cage * stride
     skipped = zone.skipped_cages
     if skipped is not None:
-        jump = divide_up(len(skipped) + skipped.start % stride, stride) * stride
-        cage[(first_cage <= skipped.start) & (cage + stride > skipped.start)] += jump
+        cage[(first_cage <= skipped.start) & (cage + stride > skipped.start)] += _jump(skipped, stride)
     return cage, lane
 
 
