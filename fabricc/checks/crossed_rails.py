@@ -51,25 +51,25 @@ def _crossed(view: Topology) -> Ints:
     links = view.fabric.links
     rows = np.flatnonzero(view.climbs & (view.level[links.a_device] == 0) & (links.rail > 0))
     node, leaf, rail = links.a_device[rows], links.b_device[rows], links.rail[rows]
-    seat, seats = factorize(leaf, rail)
-    if len(seats) == len(factorize(leaf)[1]):
+    leaf_rail, first_of_leaf_rail = factorize(leaf, rail)
+    if len(first_of_leaf_rail) == len(factorize(leaf)[1]):
         return rows[:0]
     # For each leaf and rail: the nodes on the leaf that have the rail there, and those that have it anywhere.
-    here = np.bincount(seat[factorize(seat, node)[1]])
+    here = np.bincount(leaf_rail[factorize(leaf_rail, node)[1]])
     most = np.zeros(len(view.level), np.int64)
-    np.maximum.at(most, leaf[seats], here)
-    suspects = np.flatnonzero(here < most[leaf[seats]])
+    np.maximum.at(most, leaf[first_of_leaf_rail], here)
+    suspects = np.flatnonzero(here < most[leaf[first_of_leaf_rail]])
     rails_of: dict[int, set[int]] = defaultdict(set)
     nodes_on: dict[int, set[int]] = defaultdict(set)
-    nearby = np.isin(node, node[np.isin(leaf, leaf[seats[suspects]])])
+    nearby = np.isin(node, node[np.isin(leaf, leaf[first_of_leaf_rail[suspects]])])
     for each, on, number in zip(node[nearby].tolist(), leaf[nearby].tolist(), rail[nearby].tolist(), strict=True):
         rails_of[each].add(number)
         nodes_on[on].add(each)
-    stray = np.zeros(len(seats), np.bool_)
-    columns = (suspects, leaf[seats[suspects]], rail[seats[suspects]])
+    stray = np.zeros(len(first_of_leaf_rail), np.bool_)
+    columns = (suspects, leaf[first_of_leaf_rail[suspects]], rail[first_of_leaf_rail[suspects]])
     for suspect, on, number in zip(*(column.tolist() for column in columns), strict=True):
         stray[suspect] = 2 * here[suspect] < sum(number in rails_of[each] for each in nodes_on[on])
-    crossed = rows[stray[seat]]
+    crossed = rows[stray[leaf_rail]]
     return crossed[np.lexsort((links.rail[crossed], links.a_device[crossed]))]
 
 

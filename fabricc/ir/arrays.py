@@ -20,14 +20,15 @@ def factorize(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     if size == 0:
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
     # Most tables come in long runs of equal rows, and then only the first of each run needs a number.
-    starts = _run_starts(columns)
+    starts = run_starts(*columns)
     if len(starts) > size // 4:
         return _factorize(columns)
     codes, first = _factorize([column[starts] for column in columns])
     return np.repeat(codes, np.diff(starts, append=size)), starts[first]
 
 
-def _run_starts(columns: Sequence[NDArray[Any]]) -> Ints:
+def run_starts(*columns: NDArray[Any]) -> Ints:
+    """The rows at which a run of equal rows starts: 7 7 3 3 3 7 gives 0 2 5."""
     starts_a_run = np.zeros(len(columns[0]), np.bool_)
     starts_a_run[:1] = True
     for column in columns:
@@ -59,7 +60,7 @@ def _digits(column: NDArray[Any]) -> tuple[Ints, int]:
         values, codes = np.unique(column, return_inverse=True)
         return codes, len(values)
     # Columns such as speeds come in long runs, so only the runs need sorting.
-    starts = _run_starts([column])
+    starts = run_starts(column)
     values, codes = np.unique(column[starts], return_inverse=True)
     return np.repeat(codes, np.diff(starts, append=len(column))), len(values)
 
@@ -85,7 +86,7 @@ def _dense(key: Ints, span: int) -> tuple[NDArray[np.int64], int]:
 
 def distinct(column: NDArray[Any]) -> list[Any]:
     """The sorted distinct values of a column."""
-    values = column[_run_starts([column])]
+    values = column[run_starts(column)]
     return list(values[factorize(values)[1]].tolist())
 
 

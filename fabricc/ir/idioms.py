@@ -40,13 +40,6 @@ def without_repeats(values: Ints) -> Ints:
     return values[np.sort(first_with_value)]
 
 
-def run_starts(values: NDArray[Any]) -> Ints:
-    """The rows at which a run of equal values starts: 7 7 3 3 3 7 gives 0 2 5."""
-    starts = np.ones(len(values), np.bool_)
-    starts[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(starts)
-
-
 def run_numbers(values: NDArray[Any]) -> Ints:
     """The run of equal values that each row is in: 7 7 3 3 3 7 gives 0 0 1 1 1 2."""
     numbers = np.zeros(len(values), np.int64)

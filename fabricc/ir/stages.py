@@ -56,10 +56,14 @@ class Shaped(Placed):
         return replace(self, rules=(*self.rules, rule), edges=edges)
 
     @cached_property
+    def imported_edges(self) -> Flags:
+        """For each edge, whether it comes from an `asbuilt` or `residue` table."""
+        return np.array([rule.imported for rule in self.rules], np.bool_)[self.edges.rule]
+
+    @cached_property
     def written_edges(self) -> Flags:
         """For each edge, whether a `link` statement made it."""
-        is_imported = np.array([rule.imported for rule in self.rules], np.bool_)[self.edges.rule]
-        return np.isin(self.edges.kind, (LinkKind.HAND, LinkKind.OUTSIDE)) & ~is_imported
+        return np.isin(self.edges.kind, (LinkKind.HAND, LinkKind.OUTSIDE)) & ~self.imported_edges
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

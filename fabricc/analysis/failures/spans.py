@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fabricc.ir.arrays import Flags, Floats, Ints, expand, factorize, largest, totals
+from fabricc.ir.arrays import Flags, Floats, Ints, expand, factorize, largest, run_starts, totals
 
 ROUNDING = 1e-6
 
@@ -31,10 +31,7 @@ class Spans(NamedTuple):
         An amount of 1 over cases 0 to 4, and of 2 over 3 to 6, give 1 over 0 to 3, 3 over 3 to 4, and 2 over 4 to 6.
         """
         # A switch's links mostly go the same way and are adjacent rows, so joining such rows saves most of the sorting.
-        is_new = np.arange(len(self.key)) == 0
-        for column in self:
-            is_new[1:] |= column[1:] != column[:-1]
-        runs = np.flatnonzero(is_new)
+        runs = run_starts(*self)
         amounts = tuple(np.add.reduceat(amount, runs) for amount in amounts)
         key = np.tile(self.key[runs], 2)
         case = np.concatenate([self.start[runs], self.stop[runs]])

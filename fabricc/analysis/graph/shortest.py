@@ -3,8 +3,7 @@
 import numpy as np
 
 from fabricc.analysis.graph.weighted import Graph, numbered
-from fabricc.ir.arrays import Flags, Floats, Ints, largest, rank_within
-from fabricc.ir.idioms import run_starts
+from fabricc.ir.arrays import Flags, Floats, Ints, largest, rank_within, run_starts
 
 _BITS = 64
 _WORDS_AT_ONCE = 4_000_000

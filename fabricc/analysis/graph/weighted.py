@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fabricc.ir.arrays import Flags, Floats, Ints, factorize, totals
-from fabricc.ir.idioms import run_starts
+from fabricc.ir.arrays import Flags, Floats, Ints, factorize, run_starts, totals
 
 Hashes = NDArray[np.uint64]
 

@@ -80,7 +80,7 @@ def positive(values: Ints) -> Column:
     return Column(range(1, int(values.max(initial=0)) + 1), values - 1)
 
 
-def run_starts(values: Ints) -> Flags:
+def starts_a_run(values: Ints) -> Flags:
     starts: Flags = np.diff(values, prepend=values[:1] - 1) != 0
     return starts
 

@@ -14,7 +14,7 @@ from fabricc.backends.workbook.cable_columns import (
     end_columns,
     filled,
     positive,
-    run_starts,
+    starts_a_run,
     stock_columns,
 )
 from fabricc.backends.workbook.colours import rail_fills
@@ -33,7 +33,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) 
     device, port, cable, far = plug.device[rows], plug.port[rows], plug.cable[rows], plug.far[rows]
     near, other = end_columns(fabric, "", device, port), end_columns(fabric, "Far ", plug.device[far], plug.port[far])
     module = near["Module"]
-    again = (module.rows >= 0) & ~run_starts(fabric.cages(device, port))
+    again = (module.rows >= 0) & ~starts_a_run(fabric.cages(device, port))
     end, first = factorize(plug.end[rows], plug.leg[rows])
     ends = [f"{ENDS[plug.end[row]]}{plug.leg[row] or ''}" for row in rows[first].tolist()]
     rail = np.where(plug.far_ends[rows] > 1, cable_rails(fabric)[cable], link_rails(fabric)[plug.link[rows]])
@@ -52,7 +52,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) 
         del sheet["Hall"], sheet["Far hall"]
     entries = carried.columns
     crew = {name: entries[name].take(cable) for name in schema.CONNECT_CREW if name != schema.CONNECTED}
-    racks = np.flatnonzero(run_starts(fabric.devices.rack[device]))
+    racks = np.flatnonzero(starts_a_run(fabric.devices.rack[device]))
     add_table(
         book,
         schema.CONNECT,
@@ -61,7 +61,7 @@ def add_connect_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) 
         widest=WIDEST,
         bold=["Port", schema.ID],
         fills={"Rail": rail_fills(rail), **_conflict_fills(carried, ends, end, cable)},
-        rules=run_starts(device),
+        rules=starts_a_run(device),
         layout=Layout((), breaks=racks[1:].tolist(), footnote=SIGN_OFF),
     )
 

@@ -15,7 +15,7 @@ from fabricc.backends.workbook.cable_columns import (
     filled,
     leg_texts,
     positive,
-    run_starts,
+    starts_a_run,
     stock_columns,
 )
 from fabricc.backends.workbook.colours import rail_fills
@@ -58,9 +58,9 @@ def add_pull_lists(book: Book, fabric: Fabric, rows: Ints, carried: Carried) -> 
         widest=WIDEST,
         bold=[schema.ID],
         fills={"Rail": rail_fills(cable_rails(fabric)[rows]), **carried.settled.fills(rows)},
-        rules=run_starts(bundle),
+        rules=starts_a_run(bundle),
         layout=Layout((), footnote=SIGN_OFF),
-        together=np.flatnonzero(run_starts(bundle)),
+        together=np.flatnonzero(starts_a_run(bundle)),
     )
 
 

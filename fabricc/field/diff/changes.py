@@ -125,14 +125,14 @@ def _same_devices(old: Build, new: Build) -> list[tuple[Device | None, Device | 
         for (name, port), (name_now, port_now) in zip(cable.legs[0], later.get(cable.id, ()), strict=False):
             plugged[name] += 1
             votes[name, name_now] += port == port_now
-    heir: dict[str, str] = {}
+    new_name_of: dict[str, str] = {}
     for (name, name_now), count in votes.most_common():
         if 2 * count > plugged[name] or (count and _same_place(old.devices[name], new.devices[name_now])):
-            heir.setdefault(name, name_now)
+            new_name_of.setdefault(name, name_now)
     earlier = set(map(id, old.devices.values()))
     keys: tuple[Callable[[Device], Hashable], ...] = (
         lambda device: device[:6],
-        lambda device: heir.get(device.name) if id(device) in earlier else device.name,
+        lambda device: new_name_of.get(device.name) if id(device) in earlier else device.name,
         lambda device: device.name,
         lambda device: device[1:6] if device.rack and device.u not in ("", "0") else None,
     )

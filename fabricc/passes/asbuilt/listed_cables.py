@@ -13,6 +13,7 @@ from fabricc.design.hardware import Cable, Generic, Optic
 from fabricc.inputs.cabling.records import Cord, Remark, Wire, remark_columns
 from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
 from fabricc.ir.fabric import Fabric
+from fabricc.ir.idioms import rows_sorted_by
 from fabricc.ir.records import Part
 from fabricc.ir.tables import Cables, Legs, LengthSource, LinkKind, Links, Modules
 from fabricc.passes.media.products import cable_part, optic_part
@@ -81,7 +82,7 @@ def add_cables(fabric: Fabric, listed: ListedCables) -> Fabric:
         fabric,
         links=links.changed(cable=at_a, route=route, source=source),
         cables=fabric.cables + cables,
-        legs=fabric.legs + legs.changed(cable=before + cable, leg=leg).take(np.lexsort((leg, cable))),
+        legs=fabric.legs + legs.changed(cable=before + cable, leg=leg).take(rows_sorted_by(cable, leg)),
         modules=modules,
         parts=tuple(parts.parts),
         fixed_cable_ids=fabric.fixed_cable_ids | {before + number: text for text, number in ids.items()},

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.design.floor import Hall
-from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, totals
+from fabricc.ir.arrays import Flags, Ints, factorize, rank_within, run_starts, totals
 from fabricc.ir.floor import Site
-from fabricc.ir.idioms import divide_up, run_numbers, run_starts, value_at
+from fabricc.ir.idioms import divide_up, run_numbers, value_at
 from fabricc.ir.stages import Placed
 from fabricc.passes.place.demand import Demand
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.design.hardware import System
-from fabricc.ir.arrays import Floats, Ints, totals
+from fabricc.ir.arrays import Floats, Ints, run_starts, totals
 from fabricc.ir.floor import Use
-from fabricc.ir.idioms import run_numbers, run_starts, starts_of
+from fabricc.ir.idioms import run_numbers, starts_of
 from fabricc.ir.stages import OnFloor, Placed
 from fabricc.passes.place.needs import (
     HEIGHT,

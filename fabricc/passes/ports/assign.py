@@ -47,8 +47,10 @@ def assign_ports(fabric: Shaped, log: Log) -> Wired:
     issued = issued_ports(fabric, ends, usual, is_built)
     verdict = find_yielding(fabric, ends, usual, issued, closed, is_built)
     need = _needs(ends, usual, closed, verdict, is_built)
-    port = _fitted(fabric, ends, usual, issued, need, np.concatenate([closed, _of_residue(fabric, ends)]), requests)
-    _report_shut_out(fabric, ends, (need == Need.BUILT) & (ends.zone >= 0) & _is_at(ends, port, closed), log)
+    unavailable = np.concatenate([closed, _of_residue(fabric, ends)])
+    port = _fitted(fabric, ends, usual, issued, need, unavailable, requests)
+    must_be_given_a_port = (need == Need.BUILT) & (ends.zone >= 0)
+    _report_shut_out(fabric, ends, must_be_given_a_port & _is_at(ends, port, closed), log)
 
     wired, vacated = _as_links(fabric, ends, port, verdict.yields, written)
     wired = attach_ports(wired, requests, fabric.omitted_ports, vacated, log)
@@ -59,7 +61,7 @@ def _of_residue(fabric: Shaped, ends: Ends) -> Ints:
     """The `port_keys` of imported links, where a `residue` table has put some on a tier. No edge yields to these."""
     if not fabric.design.residue:
         return np.zeros(0, np.int64)
-    is_imported = at_both_ends(np.array([rule.imported for rule in fabric.rules], np.bool_)[fabric.edges.rule])
+    is_imported = at_both_ends(fabric.imported_edges)
     return port_keys(ends.device[is_imported], ends.stated_port[is_imported])
 
 
@@ -80,18 +82,18 @@ def _needs(ends: Ends, usual: Ints, closed: Ints, verdict: Verdict, is_built: Fl
 
 
 def _fitted(
-    fabric: Shaped, ends: Ends, usual: Ints, issued: Ints, need: Ints, closed: Ints, requests: list[Request]
+    fabric: Shaped, ends: Ends, usual: Ints, issued: Ints, need: Ints, unavailable: Ints, requests: list[Request]
 ) -> Ints:
     """The port of each end, or -1. Only the switches on which a pin is in the way are worked out one by one."""
-    is_free = ends.zone >= 0
+    has_zone = ends.zone >= 0
     is_off_usual = (issued >= 0) & (issued != usual)
-    is_shut_out = _is_at(ends, usual, closed) & (need != Need.YIELDING)
-    disturbed = set(ends.device[is_free & (is_off_usual | is_shut_out)].tolist())
+    is_shut_out = _is_at(ends, usual, unavailable) & (need != Need.YIELDING)
+    disturbed = set(ends.device[has_zone & (is_off_usual | is_shut_out)].tolist())
     claims = claims_on_switches(fabric, ends, requests, disturbed)
     if not claims:
         return usual
 
-    rows = np.flatnonzero(is_free & np.isin(ends.device, list(claims)))
+    rows = np.flatnonzero(has_zone & np.isin(ends.device, list(claims)))
     rows = rows[rows_sorted_by(usual[rows])]
     is_confined = value_at(np.array([zone.is_stated for zone in fabric.zones]), ends.zone, False)
     columns = (usual, issued, ends.gbps, ends.zone, need, is_confined)  # those of `End`

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fabricc.diagnostics import Fault, error
-from fabricc.ir.arrays import Ints, distinct, factorize
-from fabricc.ir.idioms import rows_sorted_by, run_starts
+from fabricc.ir.arrays import Ints, distinct, factorize, run_starts
+from fabricc.ir.idioms import rows_sorted_by
 from fabricc.ir.records import Sizing
 from fabricc.ir.stages import Shaped
 from fabricc.ir.tables import LinkKind

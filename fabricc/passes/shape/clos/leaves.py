@@ -15,8 +15,8 @@ from typing import TypeAlias
 import numpy as np
 
 from fabricc.diagnostics import Fault, error, words
-from fabricc.ir.arrays import Ints, factorize
-from fabricc.ir.idioms import run_numbers, run_starts, starts_of
+from fabricc.ir.arrays import Ints, factorize, run_starts
+from fabricc.ir.idioms import run_numbers, starts_of
 from fabricc.passes.shape.cells import Cells
 from fabricc.passes.shape.clos.budget import Budget, Load
 from fabricc.passes.shape.clos.layer import Layer
